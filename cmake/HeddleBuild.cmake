@@ -1,0 +1,24 @@
+# Finds LLVM and sets what all of Heddle's own targets share.
+include(GNUInstallDirs)
+
+option(HEDDLE_BUILD_TESTS "Build Heddle's tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_WERROR "Treat warnings in Heddle's code as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+include_directories("${PROJECT_SOURCE_DIR}/include")
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
+add_compile_options(-Wall -Wextra $<$<BOOL:${HEDDLE_WERROR}>:-Werror>)
