@@ -1,4 +1,5 @@
 # Finds LLVM and sets what all of Heddle's own targets share.
+set(CMAKE_INSTALL_LIBDIR lib) # The drivers look in ../lib.
 include(GNUInstallDirs)
 
 option(HEDDLE_BUILD_TESTS "Build Heddle's tests" ${PROJECT_IS_TOP_LEVEL})

@@ -1,0 +1,54 @@
+# The four ways to turn Heddle on: the drivers, a Clang configuration file, a
+# CMake target and pkg-config. All find the libraries from their own location.
+
+# The drivers take LLVM's support code from its archives. They start fast, and
+# can still say what is wrong on a machine that has no LLVM.
+add_library(HeddleDriver OBJECT Command.cpp FindClang.cpp Main.cpp)
+target_compile_definitions(
+  HeddleDriver PRIVATE HEDDLE_DEFAULT_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
+foreach(driver heddle-cc heddle-c++)
+  add_executable(${driver} $<TARGET_OBJECTS:HeddleDriver>)
+  target_link_libraries(
+    ${driver} PRIVATE $<TARGET_FILE:LLVMTargetParser> $<TARGET_FILE:LLVMSupport>
+                      $<TARGET_FILE:LLVMDemangle>)
+  target_link_options(${driver} PRIVATE LINKER:--gc-sections)
+  install(TARGETS ${driver} DESTINATION bin)
+endforeach()
+
+configure_file(heddle.cfg "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}" COPYONLY)
+install(FILES heddle.cfg DESTINATION lib)
+
+set(libdir "$<BUILD_INTERFACE:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib>")
+add_library(HeddleParallelize INTERFACE)
+add_library(Heddle::Parallelize ALIAS HeddleParallelize)
+set_target_properties(HeddleParallelize PROPERTIES EXPORT_NAME Parallelize)
+target_compile_options(
+  HeddleParallelize
+  INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:-fpass-plugin=${libdir}/libHeddle.so>")
+target_link_options(HeddleParallelize INTERFACE "-L${libdir}"
+                    "-Wl,-rpath,${libdir}")
+target_link_libraries(
+  HeddleParallelize
+  INTERFACE -Wl,--push-state,--as-needed,-lHeddleRT,--pop-state)
+foreach(part Heddle HeddleRT)
+  if(TARGET ${part})
+    add_dependencies(HeddleParallelize ${part})
+  endif()
+endforeach()
+install(TARGETS HeddleParallelize EXPORT HeddleTargets)
+
+include(CMakePackageConfigHelpers)
+configure_file(HeddleConfig.cmake.in HeddleConfig.cmake @ONLY)
+write_basic_package_version_file(HeddleConfigVersion.cmake
+                                 COMPATIBILITY SameMinorVersion)
+install(EXPORT HeddleTargets NAMESPACE Heddle:: DESTINATION lib/cmake/Heddle)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/HeddleConfig.cmake"
+              "${CMAKE_CURRENT_BINARY_DIR}/HeddleConfigVersion.cmake"
+        DESTINATION lib/cmake/Heddle)
+
+configure_file(heddle.pc.in heddle.pc @ONLY)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/heddle.pc" DESTINATION lib/pkgconfig)
+
+install(FILES "${PROJECT_SOURCE_DIR}/include/heddle/runtime.h"
+        DESTINATION include/heddle)
+install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION share/doc/heddle)
