@@ -15,7 +15,7 @@ foreach(driver heddle-cc heddle-c++)
   install(TARGETS ${driver} DESTINATION bin)
 endforeach()
 
-configure_file(heddle.cfg "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}" COPYONLY)
+configure_file(heddle.cfg "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/heddle.cfg" COPYONLY)
 install(FILES heddle.cfg DESTINATION lib)
 
 set(libdir "$<BUILD_INTERFACE:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib>")
