@@ -1,0 +1,54 @@
+#include "Problem.h"
+#include <queue>
+
+using namespace llvm;
+
+namespace heddle {
+
+Problem::Problem(GraphView G, const Machine &M) : G(G), M(&M) {
+  double Need = 0;
+  for (const Task &T : G.graph().tasks())
+    Need += T.Memory;
+  for (const Processor &P : M.Processors) {
+    Uniform &= P == M.Processors.front();
+    MemoryBinds |= P.Memory < Need;
+    MeanSlowness += 1 / P.Speed;
+  }
+  MeanSlowness /= M.size();
+}
+
+std::vector<double> bottomLevels(GraphView G, double TaskScale,
+                                 double EdgeScale) {
+  std::vector<double> Level(G.size());
+  for (TaskId I = G.size(); I-- > 0;) {
+    TaskId T = G.inOrder(I);
+    double Tail = 0;
+    for (const Arc &A : G.successors(T))
+      Tail = std::max(Tail, (A.Cost * EdgeScale) + Level[A.Other]);
+    Level[T] = (G.cost(T) * TaskScale) + Tail;
+  }
+  return Level;
+}
+
+std::vector<TaskId> priorityOrder(GraphView G, ArrayRef<double> Priority) {
+  // Complementing the number makes the lowest one the greatest.
+  std::priority_queue<std::pair<double, TaskId>> Ready;
+  std::vector<uint32_t> Waiting(G.size());
+  for (TaskId T = 0; T < G.size(); ++T) {
+    Waiting[T] = G.predecessors(T).size();
+    if (Waiting[T] == 0)
+      Ready.emplace(Priority[T], ~T);
+  }
+  std::vector<TaskId> Order;
+  Order.reserve(G.size());
+  while (!Ready.empty()) {
+    Order.push_back(~Ready.top().second);
+    Ready.pop();
+    for (const Arc &A : G.successors(Order.back()))
+      if (--Waiting[A.Other] == 0)
+        Ready.emplace(Priority[A.Other], ~A.Other);
+  }
+  return Order;
+}
+
+} // namespace heddle

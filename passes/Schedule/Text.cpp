@@ -1,0 +1,44 @@
+#include "heddle/Schedule/Text.h"
+#include "llvm/ADT/StringExtras.h"
+#include <array>
+#include <charconv>
+#include <cmath>
+
+using namespace llvm;
+
+namespace heddle {
+
+std::string formatNumber(double Value) {
+  if (std::abs(Value) < 1e15 && Value == std::floor(Value))
+    return std::to_string(static_cast<int64_t>(Value));
+  std::array<char, 32> Buffer{};
+  return {
+      Buffer.data(),
+      std::to_chars(Buffer.data(), Buffer.data() + Buffer.size(), Value).ptr};
+}
+
+std::string printable(StringRef Text) {
+  std::string Result;
+  for (unsigned char C : Text) {
+    if (C >= ' ' && C != 0x7f)
+      Result += static_cast<char>(C);
+    else
+      Result += "\\x" + utohexstr(C, /*LowerCase=*/true, /*Width=*/2);
+  }
+  return Result;
+}
+
+std::string quote(StringRef Text) {
+  size_t Length = std::min<size_t>(Text.size(), 120);
+  while (Length > 0 && Length < Text.size() && (Text[Length] & 0xc0) == 0x80)
+    --Length;
+  return "'" + printable(Text.take_front(Length)) +
+         (Length < Text.size() ? "...'" : "'");
+}
+
+std::string describeTask(const TaskGraph &G, TaskId T) {
+  const std::string &Name = G.task(T).Name;
+  return "task " + (Name.empty() ? std::to_string(T) : quote(Name));
+}
+
+} // namespace heddle
