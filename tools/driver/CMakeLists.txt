@@ -25,11 +25,11 @@ set_target_properties(HeddleParallelize PROPERTIES EXPORT_NAME Parallelize)
 target_compile_options(
   HeddleParallelize
   INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:-fpass-plugin=${libdir}/libHeddle.so>")
-target_link_options(HeddleParallelize INTERFACE "-L${libdir}"
-                    "-Wl,-rpath,${libdir}")
+# Link items, unlike link options, always pass through a static library that
+# uses this target privately. CMake hands them to the shell as they are.
 target_link_libraries(
   HeddleParallelize
-  INTERFACE -Wl,--push-state,--as-needed,-lHeddleRT,--pop-state)
+  INTERFACE "-L\"${libdir}\" -Wl,--push-state,--as-needed,-lHeddleRT,--pop-state -rpath \"${libdir}\"")
 foreach(part Heddle HeddleRT)
   if(TARGET ${part})
     add_dependencies(HeddleParallelize ${part})
