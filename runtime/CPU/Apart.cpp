@@ -1,0 +1,323 @@
+// One pass surveys each extent, which settles the common case: intervals that
+// ascend, in arrays of their own. What is left goes to the cheapest method that
+// applies: merging, a table with an entry for each address, or sorting.
+#include "Apart.h"
+
+#include "Host.h"
+#include "Intervals.h"
+
+#include <bit>
+#include <cstring>
+#include <new>
+#include <span>
+
+namespace heddle::rt {
+namespace {
+
+/// How far the intervals so far extend.
+class Reach {
+public:
+  [[nodiscard]] int64_t ofAllBut(int64_t Owner) const {
+    return Owner == Leader ? RunnerUp : Furthest;
+  }
+
+  void add(const Interval &New) {
+    if (New.End > Furthest) {
+      RunnerUp = ofAllBut(New.Owner);
+      Furthest = New.End;
+      Leader = New.Owner;
+    } else if (New.Owner != Leader) {
+      RunnerUp = std::max(RunnerUp, New.End);
+    }
+  }
+
+private:
+  int64_t Furthest = INT64_MIN;
+  int64_t Leader = Undefined;
+  int64_t RunnerUp = INT64_MIN; // Among the owners other than the leader.
+};
+
+/// Checks intervals that arrive in the order of their beginnings.
+class Sweep {
+public:
+  bool admits(const Interval &New, bool Writes) {
+    if (New.Begin < (Writes ? All : Written).ofAllBut(New.Owner))
+      return false;
+    All.add(New);
+    if (Writes)
+      Written.add(New);
+    return true;
+  }
+
+private:
+  Reach All, Written;
+};
+
+/// What one pass shows of a set of intervals.
+struct Survey {
+  Extremes Hull, Owners;
+  int64_t Count = 0;
+  uint64_t Bytes = 0;
+  uint64_t Boundaries = 0; // All beginnings and ends, ORed.
+  bool Ascends = true;     // Within each extent.
+  bool OwnersAscend = true;
+
+  void add(const Interval &New) {
+    Hull.include({New.Begin, New.End});
+    Owners.include(New.Owner);
+    ++Count;
+    Bytes += std::min<uint64_t>(static_cast<uint64_t>(New.End) - New.Begin,
+                                UINT32_MAX);
+    Boundaries |= New.Begin | New.End;
+  }
+
+  void add(const Survey &Other) {
+    OwnersAscend = Count == 0 && Other.OwnersAscend;
+    Hull.include(Other.Hull);
+    Owners.include(Other.Owners);
+    Count += Other.Count;
+    Bytes += Other.Bytes;
+    Boundaries |= Other.Boundaries;
+    Ascends &= Other.Ascends;
+  }
+};
+
+struct Extent {
+  Extent(Guard &Values, const heddle_extent &Source) : Stream(Values, Source) {}
+
+  /// Stops early, and returns false, if `Visit` does or the stream fails.
+  template <typename Callable> bool all(const Callable &Visit) {
+    if (!Stream.rewind())
+      return false;
+    while (Stream.next())
+      if (!Visit(Stream.get()))
+        return false;
+    return !Stream.failed();
+  }
+
+  /// Returns false on failure, or at a conflict within the extent.
+  bool survey() {
+    Survey Sum;
+    Reach Earlier;
+    int64_t LastBegin = INT64_MIN;
+    bool Writes = Stream.writes();
+    bool Clean = all([&](const Interval &New) {
+      Sum.Ascends &= New.Begin >= LastBegin;
+      Sum.OwnersAscend &= New.Owner > Sum.Owners.Max;
+      LastBegin = New.Begin;
+      Sum.add(New);
+      if (!Writes || !Sum.Ascends)
+        return true;
+      bool Free = New.Begin >= Earlier.ofAllBut(New.Owner);
+      Earlier.add(New);
+      return Free;
+    });
+    Seen = Sum;
+    return Clean;
+  }
+
+  [[nodiscard]] bool mayConflictWith(const Extent &Other) const {
+    return (Stream.writes() || Other.Stream.writes()) &&
+           Seen.Hull.Min < Other.Seen.Hull.Max &&
+           Other.Seen.Hull.Min < Seen.Hull.Max;
+  }
+
+  IntervalStream Stream;
+  Survey Seen;
+  bool Pending = false; // While merging: whether the stream is at an interval.
+};
+
+using Group = std::span<Extent *>;
+
+/// Numbers the equal cells into which all boundaries cut a group's hull.
+struct Grid {
+  explicit Grid(const Survey &Seen)
+      : Origin(Seen.Hull.Min), Shift(std::countr_zero(Seen.Boundaries)),
+        Cells(cellOf(Seen.Hull.Max)) {}
+
+  [[nodiscard]] uint64_t cellOf(int64_t Address) const {
+    return (static_cast<uint64_t>(Address) - Origin) >> Shift;
+  }
+
+  template <typename Callable>
+  [[nodiscard]] bool allCells(const Interval &Of, const Callable &Visit) const {
+    // The bound holds even if another thread has changed what was surveyed.
+    uint64_t End = cellOf(Of.End);
+    if (End > Cells)
+      return false;
+    for (uint64_t Cell = cellOf(Of.Begin); Cell < End; ++Cell)
+      if (!Visit(Cell))
+        return false;
+    return true;
+  }
+
+  int64_t Origin;
+  int Shift;
+  uint64_t Cells;
+};
+
+template <typename T> class ZeroedTable {
+public:
+  explicit ZeroedTable(size_t Size) : Entries(Memory.allocate<T>(Size)) {
+    if (Entries)
+      memset(Entries, 0, Size * sizeof(T));
+  }
+  [[nodiscard]] T *get() const { return Entries; }
+
+private:
+  Scratch<1024> Memory;
+  T *Entries;
+};
+
+struct Access {
+  Interval Range;
+  bool Writes;
+};
+
+} // namespace
+
+static bool apartByMerging(Group Members) {
+  for (Extent *Member : Members)
+    Member->Pending = Member->Stream.rewind() && Member->Stream.next();
+  Sweep Check;
+  for (;;) {
+    Extent *First = nullptr;
+    for (Extent *Member : Members)
+      if (Member->Pending &&
+          (!First || Member->Stream.get().Begin < First->Stream.get().Begin))
+        First = Member;
+    if (!First)
+      break;
+    if (!Check.admits(First->Stream.get(), First->Stream.writes()))
+      return false;
+    First->Pending = First->Stream.next();
+  }
+  return std::ranges::none_of(
+      Members, [](const Extent *Member) { return Member->Stream.failed(); });
+}
+
+/// For one written extent with an owner for each interval, such as a scatter.
+static bool apartByBitmap(Extent &Only, const Grid &Space) {
+  ZeroedTable<uint64_t> Table((Space.Cells / 64) + 1);
+  uint64_t *Words = Table.get();
+  return Words && Only.all([&](const Interval &New) {
+    return Space.allCells(New, [&](uint64_t Cell) {
+      uint64_t Before = Words[Cell / 64];
+      Words[Cell / 64] |= uint64_t{1} << (Cell % 64);
+      return Words[Cell / 64] != Before;
+    });
+  });
+}
+
+static bool apartByOwnerTable(Group Members, const Grid &Space,
+                              int64_t LeastOwner) {
+  ZeroedTable<uint32_t> Table(Space.Cells);
+  uint32_t *Writers = Table.get();
+  auto Check = [&](Extent *Member) {
+    return Member->all([&, Writes = Member->Stream.writes()](Interval New) {
+      auto Owner = static_cast<uint32_t>(New.Owner - LeastOwner + 1);
+      return Space.allCells(New, [&](uint64_t Cell) {
+        uint32_t Writer = Writers[Cell];
+        if (Writes)
+          Writers[Cell] = Owner;
+        return Writer == 0 || Writer == Owner;
+      });
+    });
+  };
+  std::ranges::partition(
+      Members, [](const Extent *Member) { return Member->Stream.writes(); });
+  return Writers && std::ranges::all_of(Members, Check);
+}
+
+static bool apartBySorting(Group Members, size_t Count) {
+  Scratch<1024> Memory;
+  auto *First = Memory.allocate<Access>(Count);
+  Access *Last = First;
+  auto Collect = [&](Extent *Member) {
+    return Member->all([&](const Interval &New) {
+      if (Last == First + Count)
+        return false;
+      *Last++ = {New, Member->Stream.writes()};
+      return true;
+    });
+  };
+  if (!First || !std::ranges::all_of(Members, Collect))
+    return false;
+  std::sort(First, Last, [](const Access &A, const Access &B) {
+    return A.Range.Begin < B.Range.Begin;
+  });
+  Sweep Check;
+  for (const Access &Next : std::span(First, Last))
+    if (!Check.admits(Next.Range, Next.Writes))
+      return false;
+  return true;
+}
+
+static bool groupIsApart(Group Members, Inspector &Account) {
+  Survey Seen;
+  for (const Extent *Member : Members)
+    Seen.add(Member->Seen);
+  if (Seen.Ascends)
+    return Members.size() == 1 ||
+           (Account.spend(scale(Seen.Count, 3 * Members.size(), 1)) &&
+            apartByMerging(Members));
+
+  auto Count = static_cast<uint64_t>(Seen.Count);
+  Cycles SortCost = scale(Seen.Count, 8 * std::bit_width(Count), 1);
+  Grid Space(Seen);
+  uint64_t OwnerSpread =
+      static_cast<uint64_t>(Seen.Owners.Max) - Seen.Owners.Min;
+  if (Space.Cells < UINT32_MAX && OwnerSpread < UINT32_MAX) {
+    bool Bitmap = Seen.OwnersAscend;
+    size_t TableBytes = Bitmap ? Space.Cells / 8 : Space.Cells * 4;
+    Cycles TableCost =
+        scale(Seen.Bytes >> Space.Shift, 4, 1) + (TableBytes / 4);
+    if (TableCost < SortCost && isModestMemory(TableBytes))
+      return Account.spend(TableCost) &&
+             (Bitmap ? apartByBitmap(*Members.front(), Space)
+                     : apartByOwnerTable(Members, Space, Seen.Owners.Min));
+  }
+  return isModestMemory(Count * sizeof(Access)) && Account.spend(SortCost) &&
+         apartBySorting(Members, Count);
+}
+
+/// Moves to the front the first extent and all that may conflict with it,
+/// however indirectly, and returns them.
+static Group takeGroup(Group Rest) {
+  size_t Size = 1;
+  for (size_t Member = 0; Member < Size; ++Member)
+    for (size_t Other = Size; Other < Rest.size(); ++Other)
+      if (Rest[Member]->mayConflictWith(*Rest[Other]))
+        std::swap(Rest[Size++], Rest[Other]);
+  return Rest.first(Size);
+}
+
+static bool allGroupsAreApart(Group Rest, Inspector &Account) {
+  if (!std::ranges::all_of(Rest, [](Extent *Each) { return Each->survey(); }))
+    return false;
+  while (!Rest.empty()) {
+    Group Members = takeGroup(Rest);
+    bool OnlyRead = Members.size() == 1 && !Members.front()->Stream.writes();
+    if (!OnlyRead && !groupIsApart(Members, Account))
+      return false;
+    Rest = Rest.subspan(Members.size());
+  }
+  return true;
+}
+
+bool areApart(Guard &Values, const heddle_extent *Extents, uint32_t Count) {
+  Mapping Memory;
+  auto *Storage = static_cast<Extent *>(
+      Memory.allocate(Count * (sizeof(Extent) + sizeof(void *))));
+  if (!Storage)
+    return false;
+  Group All(reinterpret_cast<Extent **>(Storage + Count), Count);
+  for (uint32_t I = 0; I < Count; ++I)
+    All[I] = new (Storage + I) Extent(Values, Extents[I]);
+  bool Apart = allGroupsAreApart(All, Values.inspector());
+  for (Extent *Each : All)
+    Each->~Extent();
+  return Apart;
+}
+
+} // namespace heddle::rt

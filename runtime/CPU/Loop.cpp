@@ -1,0 +1,226 @@
+// heddle_run_loop: cuts a loop into blocks and runs them.
+#include "BlockJob.h"
+#include "PrivateBuffers.h"
+#include "Visit.h"
+
+#include <bit>
+
+namespace heddle::rt {
+namespace {
+
+/// Cuts [Begin, End) into nearly equal blocks.
+class Cuts {
+public:
+  Cuts(int64_t Begin, int64_t End, int64_t Wanted)
+      : Begin(Begin), End(End),
+        Blocks(static_cast<uint32_t>(std::min(Wanted, End - Begin))),
+        Size((End - Begin) / Blocks), Extra((End - Begin) % Blocks),
+        Rounding(
+            std::clamp<int64_t>(std::bit_floor<uint64_t>(Size / 4), 1, 64)) {}
+
+  [[nodiscard]] uint32_t blocks() const { return Blocks; }
+
+  /// Round sizes leave a vectorized body no remainder.
+  [[nodiscard]] int64_t start(uint32_t Block) const {
+    if (Block == Blocks)
+      return End;
+    return Begin + (((Block * Size) + (Block * Extra / Blocks)) & -Rounding);
+  }
+
+private:
+  int64_t Begin, End;
+  uint32_t Blocks;
+  int64_t Size, Extra, Rounding;
+};
+
+class LoopRun : Pinned {
+public:
+  LoopRun(const heddle_loop &Loop, void *Context, Visit &Entry, Guard &Values,
+          int64_t Count)
+      : Loop(Loop), Context(Context), Entry(Entry), Count(Count),
+        SlotStride(alignUp(Loop.slot_bytes, 8)), Buffers(Loop, Values) {}
+
+  bool run();
+
+private:
+  [[nodiscard]] Cuts fixedCuts() const;
+  [[nodiscard]] int64_t blocksFor(unsigned Width) const;
+  void runHere(int64_t End);
+  void runRestHere();
+  bool explore();
+  unsigned chooseWidth();
+  bool share();
+
+  const heddle_loop &Loop;
+  void *Context;
+  Visit &Entry;
+  int64_t Count;
+  int64_t Done = 0; // The iterations that have run on the caller.
+  Cycles Busy = 0;
+  size_t SlotStride;
+  char *OwnSlot = nullptr;
+  PrivateBuffers Buffers;
+  Scratch<4 * CacheLine> OwnSlotMemory;
+};
+
+} // namespace
+
+/// A block this long hides the cost of claiming and calling it.
+constexpr Cycles BlockTime = Microsecond;
+
+Cuts LoopRun::fixedCuts() const {
+  uint64_t Least = Entry.has(HEDDLE_REGION_GUESSED_WORK) ? 32 : 4;
+  uint64_t Wanted = std::clamp<uint64_t>(Entry.work() / BlockTime, Least, 256);
+  return {0, Count, static_cast<int64_t>(std::bit_floor(Wanted))};
+}
+
+// A power of two for each thread puts the borders between threads in the same
+// places, whatever the time expected.
+int64_t LoopRun::blocksFor(unsigned Width) const {
+  constexpr size_t AllSlots = 64 << 10;
+  uint64_t Most = Entry.teamKind() == TeamKind::Tasks ? 16 : 256;
+  if (SlotStride != 0)
+    Most = std::clamp<uint64_t>(AllSlots / SlotStride / Width, 2, Most);
+  uint64_t Each = Entry.expectedTime() / BlockTime / Width;
+  // Spawning a task costs about as much as a whole block.
+  if (Entry.teamKind() == TeamKind::Tasks)
+    Each /= 16;
+  if (Entry.has(HEDDLE_REGION_FORCED))
+    Each = std::max<uint64_t>(Each, 8);
+  return Width * std::bit_floor(std::clamp<uint64_t>(Each, 1, Most));
+}
+
+void LoopRun::runHere(int64_t End) {
+  if (Loop.advance)
+    Loop.advance(Context, Done, End, OwnSlot);
+  Loop.body(Context, Done, End, OwnSlot, Buffers.originals());
+  if (Loop.combine)
+    Loop.combine(Context, OwnSlot);
+  Done = End;
+}
+
+void LoopRun::runRestHere() {
+  Cycles Start = now();
+  if (Entry.has(HEDDLE_REGION_FIXED_SHAPE)) {
+    Cuts Shape = fixedCuts();
+    for (uint32_t Block = 1; Block <= Shape.blocks(); ++Block)
+      runHere(Shape.start(Block));
+  } else if (Done < Count) {
+    runHere(Count);
+  }
+  Entry.ranSerially(Busy + now() - Start);
+}
+
+/// Runs ever longer pieces on the caller until the rest proves worth sharing.
+bool LoopRun::explore() {
+  int64_t Longest = std::max<int64_t>(Count / 8, 1);
+  Cycles Before = now();
+  for (int64_t Size = 1; Done < Count; Size = std::min(Size * 4, Longest)) {
+    runHere(Done + std::min(Size, Count - Done));
+    Cycles After = now();
+    Cycles Piece = After - Before;
+    Before = After;
+    Busy += Piece;
+    // A short piece may have been slow through one page fault or interrupt.
+    if (Piece > 40 * Microsecond && Count - Done > 1 &&
+        Entry.isWorthSharing(scale(Piece, Count - Done, Size)))
+      return true;
+  }
+  return false;
+}
+
+unsigned LoopRun::chooseWidth() {
+  unsigned Threads = Entry.gather();
+  bool Forced = Entry.has(HEDDLE_REGION_FORCED);
+  Cycles Time = Forced ? Forever : Entry.expectedTime();
+  if (Entry.teamKind() == TeamKind::Tasks)
+    return Buffers.allocate(Threads, Time) == Threads ? Threads : 1;
+  int64_t Useful =
+      std::min(Count - Done, std::max<Cycles>(Time / BlockTime, 2));
+  return Buffers.allocate(std::min<int64_t>(Threads, Useful), Time);
+}
+
+bool LoopRun::share() {
+  unsigned Width = chooseWidth();
+  if (Width < 2)
+    return false;
+  Cuts Shape = Entry.has(HEDDLE_REGION_FIXED_SHAPE)
+                   ? fixedCuts()
+                   : Cuts(Done, Count, blocksFor(Width));
+  Scratch<16 * CacheLine> SlotMemory;
+  char *Slots = SlotMemory.allocate<char>(Shape.blocks() * SlotStride);
+  if (!Slots)
+    return false;
+
+  for (uint32_t Block = 0; Loop.advance && Block < Shape.blocks(); ++Block)
+    Loop.advance(Context, Shape.start(Block), Shape.start(Block + 1),
+                 Slots + (Block * SlotStride));
+  // Captured by value, so that a helper finds it all in a line or two.
+  auto RunBlock = [Shape, Slots, Body = Loop.body, Context = Context,
+                   Stride = SlotStride,
+                   &Buffers = Buffers](unsigned Rank, uint32_t Block) {
+    Body(Context, Shape.start(Block), Shape.start(Block + 1),
+         Slots + (Block * Stride),
+         Buffers.basesFor(Rank, Block + 1 == Shape.blocks()));
+  };
+  Busy += runBlocks(Entry.teamKind(), Width, Entry.demands(), Shape.blocks(),
+                    RunBlock);
+  Buffers.fold();
+  for (uint32_t Block = 0; Loop.combine && Block < Shape.blocks(); ++Block)
+    Loop.combine(Context, Slots + (Block * SlotStride));
+  Entry.ranInParallel(Busy);
+  return true;
+}
+
+bool LoopRun::run() {
+  OwnSlot = OwnSlotMemory.allocate<char>(SlotStride);
+  if (!OwnSlot || !Buffers.isDefined())
+    return false;
+  bool Fixed = Entry.has(HEDDLE_REGION_FIXED_SHAPE);
+  // Exploring loses an iteration or more to one thread, so it needs many.
+  if (Fixed || Count < 32 * int64_t{Entry.threads()})
+    Entry.decideUnseen();
+  bool Shares = Entry.mode() == Mode::Explore
+                    ? explore()
+                    : Entry.mode() == Mode::Parallel && Count > 1;
+  if (Shares && share())
+    return true;
+  if (Shares && Done == 0 && !Fixed) {
+    Entry.giveUp();
+    return false;
+  }
+  runRestHere();
+  return true;
+}
+
+/// Whether the loops inside would keep the threads busier than this one.
+static bool prefersInner(const Visit &Entry, int64_t Count) {
+  if (!Entry.has(HEDDLE_REGION_HAS_INNER) || Entry.has(HEDDLE_REGION_FORCED))
+    return false;
+  int64_t Threads = Entry.threads();
+  return Count < 4 * Threads &&
+         4 * Count < 3 * static_cast<int64_t>(alignUp(Count, Threads));
+}
+
+__attribute__((noinline)) static bool runLoop(const heddle_loop &Loop,
+                                              void *Context, Visit &Entry) {
+  Guard Values = Entry.makeGuard(Context);
+  int64_t Count = Values.value(Loop.count);
+  bool Suits = Entry.has(HEDDLE_REGION_FIXED_SHAPE)
+                   ? Count > 0
+                   : Count > 1 && !prefersInner(Entry, Count);
+  if (!Suits && Count != Undefined)
+    return false;
+  return Entry.guardHolds(Values) && Suits &&
+         LoopRun(Loop, Context, Entry, Values, Count).run();
+}
+
+} // namespace heddle::rt
+
+int heddle_run_loop(const heddle_loop *Loop, void *Context, int64_t Work) {
+  using namespace heddle::rt;
+  if (!acceptCall(Loop->region))
+    return 0;
+  Visit Entry(Loop->region, RegionKind::Loop, Work);
+  return Entry.mode() != Mode::Decline && runLoop(*Loop, Context, Entry);
+}

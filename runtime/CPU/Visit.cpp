@@ -1,0 +1,232 @@
+#include "Visit.h"
+
+#include "Board.h"
+#include "Host.h"
+
+namespace heddle::rt {
+namespace {
+
+/// Finds, for almost nothing, the regions that keep calling in vain. The calls
+/// themselves cannot be timed, but none lasts longer than the gap to the next.
+struct Watch {
+  int32_t Countdown;
+  int32_t Window; // The declined calls since WindowStart.
+  Cycles WindowStart;
+  const Site *Suspect; // Declined at WindowStart. Never dereferenced.
+  int64_t SuspectWork;
+  uint32_t Random;
+};
+
+HEDDLE_TLS Watch Declines;
+
+} // namespace
+
+/// A nested region this long is worth posting although nobody is idle yet.
+constexpr Cycles LongNested = 100 * Microsecond;
+
+/// Between `Least` and twice that, so that a period of the program's cannot
+/// make the samples miss a region.
+static int32_t randomPeriod(int32_t Least) {
+  Declines.Random = (Declines.Random * 1664525U) + 1013904223U;
+  return Least + static_cast<int32_t>((Declines.Random >> 16) % Least);
+}
+
+bool acceptCall(const heddle_region &Region) {
+  if (heddle_this_thread.countdown < 0)
+    heddle_this_thread.countdown = randomPeriod(512);
+  return Region.abi_version == HEDDLE_ABI_VERSION;
+}
+
+static TeamKind teamKindOf(const heddle_region &Region) {
+  return Region.flags & HEDDLE_REGION_OPENMP_TASKS ? TeamKind::Tasks
+                                                   : TeamKind::Executor;
+}
+
+Visit::Visit(const heddle_region &Region, RegionKind Kind, int64_t Work)
+    : Region(Region), History(Site::of(Region)),
+      Work(std::clamp<int64_t>(Work, 1, Forever)),
+      Flags(Region.flags | (settings().Force ? HEDDLE_REGION_FORCED : 0)),
+      Team(teamKindOf(Region)), Kind(Kind) {
+  // A sample that is below the threshold came by chance, not by the context.
+  if (has(HEDDLE_REGION_FIXED_SHAPE) && Work < History.threshold()) {
+    Chosen = Mode::Decline;
+    return;
+  }
+  Chosen = decide();
+  if (has(HEDDLE_REGION_FIXED_SHAPE) && Chosen == Mode::Decline) {
+    Chosen = Mode::Serial;
+    Start = now();
+  }
+}
+
+Mode Visit::decide() {
+  Threads = team::threadsOnOffer(Team.kind());
+  if (Threads < 2)
+    return Mode::Decline;
+  Expected = History.predict(Work);
+  bool Unknown = has(HEDDLE_REGION_GUESSED_WORK) && !History.isTimed();
+  if (Self.Current && !board::hasIdleThread() && isGoverned()) {
+    if (Expected < LongNested && !Unknown)
+      return Mode::Decline;
+    IsTypical = false;
+  }
+  Start = now();
+  Mode Verdict = isGoverned() ? decideByProfit() : Mode::Parallel;
+  if (Verdict == Mode::Decline || FloatEnv::current().traps())
+    return Mode::Decline;
+
+  // Workers have frames of the runtime below the region's, and the caller has
+  // the program's. A need that is unbounded can only be met roughly.
+  constexpr size_t Slack = 64 << 10;
+  if (Region.stack_bytes == HEDDLE_UNBOUNDED_STACK)
+    Needs.Stack = std::max(stackLeft(), 2 * Slack) - Slack;
+  else
+    Needs.Stack = std::min<uint64_t>(Region.stack_bytes, Forever) + (Slack / 4);
+  Team.needStack(Needs.Stack);
+  if (Verdict == Mode::Explore && has(HEDDLE_REGION_GUESSED_WORK))
+    Expected = std::max(Expected, LongNested);
+  return Verdict;
+}
+
+Mode Visit::decideByProfit() {
+  if (History.isGuardResting(Start))
+    return Mode::Decline;
+  bool Paused = History.isPaused(Expected, Start);
+  if (!Paused && Expected >= ShortestParallel &&
+      team::isWorthEntering(Threads, Expected - (Expected / Threads), Start)) {
+    IsTrial = IsTypical && History.wantsSerialTrial(Work);
+    return IsTrial ? Mode::Serial : Mode::Parallel;
+  }
+  IsExploring =
+      (!Paused || has(HEDDLE_REGION_GUESSED_WORK)) && History.mayExplore(Start);
+  return IsExploring ? Mode::Explore : Mode::Decline;
+}
+
+Cycles Visit::inspectionBudget() const {
+  constexpr Cycles Least = 10 * Microsecond;
+  if (!isGoverned())
+    return Forever;
+  if (has(HEDDLE_REGION_FIXED_SHAPE))
+    return Least + (Work / 4);
+  if (!History.isTimed() && has(HEDDLE_REGION_GUESSED_WORK))
+    return std::max(2 * Work, Millisecond);
+  return Least + (Expected / (IsTypical ? 3 : 32));
+}
+
+Guard Visit::makeGuard(const void *Context) {
+  // The guard of a fixed shape must be charged alike at any thread count.
+  bool Shares = Chosen == Mode::Parallel && !has(HEDDLE_REGION_FIXED_SHAPE);
+  return {Region, Context, inspectionBudget(), Shares ? &Team : nullptr};
+}
+
+bool Visit::guardHolds(Guard &Values) {
+  if (Values.holds())
+    return true;
+  Result = Outcome::GuardFailed;
+  giveUp();
+  return false;
+}
+
+// A guess may be wrong by any factor, and a call that has begun on one thread
+// cannot get a second. Only the first call may bet the start of libomp on that.
+void Visit::decideUnseen() {
+  if (Chosen != Mode::Explore)
+    return;
+  bool Bet = has(HEDDLE_REGION_GUESSED_WORK) &&
+             (team::isStarted() || !History.isTimed());
+  Chosen = Bet ? Mode::Parallel : Mode::Serial;
+}
+
+bool Visit::isWorthSharing(Cycles Remaining) {
+  Cycles Now = now();
+  if (Remaining < 4 * ShortestParallel || History.isPaused(Remaining, Now) ||
+      Remaining - (Remaining / Threads) <= team::entryCost(Threads, Now))
+    return false;
+  Expected = Remaining;
+  IsTypical = false;
+  return true;
+}
+
+unsigned Visit::gather() {
+  constexpr int64_t RendezvousRuns = 64;
+  Needs.Rendezvous = !isGoverned() && !Self.Current &&
+                     History.countForcedRun() < RendezvousRuns;
+  Threads = Team.acquire();
+  return Threads;
+}
+
+void Visit::giveUp() {
+  Team.release();
+  Cycles Now = now();
+  History.noteGuardFailed(Now - Start, Now);
+}
+
+void Visit::learn(Cycles Time) {
+  if (!isGoverned())
+    return;
+  History.noteGuardHeld();
+  History.learn(Work, Time);
+  if (!has(HEDDLE_REGION_FIXED_SHAPE))
+    History.admitIfLong(Work);
+}
+
+void Visit::ranSerially(Cycles Busy) {
+  Ran = true;
+  learn(Busy);
+  Cycles Now = now();
+  if (IsTrial)
+    History.noteSerialTrial(Work, Busy, Threads, Now);
+  // Running in pieces has a price too, which is hidden in Busy.
+  if (IsExploring)
+    History.noteExploration(Now - Start - Busy + (Busy / 16), Now);
+}
+
+void Visit::ranInParallel(Cycles Busy) {
+  Ran = true;
+  Result = Outcome::Parallel;
+  Team.release();
+  learn(Busy);
+  Cycles Now = now();
+  Cycles Elapsed = Now - Start;
+  if (Team.startedWorkers() || !isGoverned())
+    return;
+  if (IsExploring)
+    History.noteExploration(Elapsed - Busy + (Busy / 16), Now);
+  else if (IsTypical)
+    History.noteParallel({Work, Elapsed, Busy, Threads}, Now);
+}
+
+void Visit::noteDeclined() {
+  Watch &W = Declines;
+  if (W.Suspect == &History) {
+    W.Suspect = nullptr;
+    Cycles Gap = now() - W.WindowStart;
+    if (Gap < ShortestParallel) {
+      History.learn(W.SuspectWork, Gap);
+      History.dismissIfShort(W.SuspectWork);
+    }
+  }
+  if (--W.Countdown >= 0)
+    return;
+  Cycles Now = now();
+  // Calls that are rare cost nothing, and let the runtime see a region change.
+  if (Now - W.WindowStart < W.Window * ShortestParallel) {
+    if (team::isAlone())
+      History.dismiss(Work);
+    else
+      History.dismissIfShort(Work);
+    W.Suspect = &History;
+    W.SuspectWork = Work;
+  }
+  W.Countdown = W.Window = randomPeriod(32);
+  W.WindowStart = Now;
+}
+
+Visit::~Visit() {
+  if (!Ran && isGoverned() && !has(HEDDLE_REGION_FIXED_SHAPE))
+    noteDeclined();
+  if (ProcessSettings.Stats) [[unlikely]]
+    countVisit(History.tally(), Region.name, Kind, Result);
+}
+
+} // namespace heddle::rt
