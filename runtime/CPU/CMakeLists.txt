@@ -1,5 +1,5 @@
 # The runtime that compiled programs link: shared on libomp, static without it,
-# and shared with ThreadSanitizer's instrumentation, for tests.
+# and shared with ThreadSanitizer's instrumentation.
 find_library(HEDDLE_LIBOMP omp REQUIRED HINTS "${LLVM_LIBRARY_DIR}"
              DOC "LLVM's OpenMP runtime")
 cmake_path(GET HEDDLE_LIBOMP PARENT_PATH libomp_dir)
@@ -54,13 +54,12 @@ foreach(target HeddleRT HeddleRTStatic)
 endforeach()
 install(TARGETS HeddleRT HeddleRTStatic EXPORT HeddleTargets)
 
-if(HEDDLE_BUILD_TESTS)
-  heddle_add_runtime_objects(HeddleRTThreadingTsan ${threading_sources})
-  target_compile_options(HeddleRTThreadingTsan PRIVATE -fsanitize=thread -O1 -g1)
-  target_compile_definitions(HeddleRTThreadingTsan PRIVATE HEDDLE_INSTRUMENTED)
-  # The program brings the sanitizer's own runtime.
-  heddle_add_shared_runtime(HeddleRTTsan HeddleRTThreadingTsan)
-  set_target_properties(
-    HeddleRTTsan PROPERTIES LIBRARY_OUTPUT_DIRECTORY
-                            "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tsan")
-endif()
+heddle_add_runtime_objects(HeddleRTThreadingTsan ${threading_sources})
+target_compile_options(HeddleRTThreadingTsan PRIVATE -fsanitize=thread -O1 -g1)
+target_compile_definitions(HeddleRTThreadingTsan PRIVATE HEDDLE_INSTRUMENTED)
+# The program brings the sanitizer's own runtime.
+heddle_add_shared_runtime(HeddleRTTsan HeddleRTThreadingTsan)
+set_target_properties(
+  HeddleRTTsan PROPERTIES LIBRARY_OUTPUT_DIRECTORY
+                          "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tsan")
+install(TARGETS HeddleRTTsan LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/tsan")

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 namespace heddle::rt {
 
@@ -45,6 +46,13 @@ void loadSettings() {
   S.Requested = requestedThreads();
   S.Processors = allowedProcessors();
   S.Loaded.store(true, std::memory_order_release);
+}
+
+bool isMainThread() {
+  static HEDDLE_TLS int8_t Answer;
+  if (Answer == 0)
+    Answer = gettid() == getpid() ? 1 : -1;
+  return Answer > 0;
 }
 
 /// The kernel refuses one mapping as large as all memory.

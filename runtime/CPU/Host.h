@@ -29,6 +29,8 @@ inline const Settings &settings() {
   return ProcessSettings;
 }
 
+bool isMainThread();
+
 /// The stack that the main thread may grow to, and that memory could back.
 size_t stackLimit();
 

@@ -71,10 +71,17 @@ static unsigned wantedThreads() {
   return std::min(Count, MaxThreads);
 }
 
-unsigned team::threadsOnOffer(TeamKind Kind) {
+TeamKind team::kindOnOffer(TeamKind Wanted) {
   if (Self.Current)
-    return Kind == The.Kind ? unsigned{The.Size} : 1;
-  if (IsOwner)
+    return The.Kind;
+  // libomp's workers cache the memory of tasks, and corrupt it once the thread
+  // that spawned those tasks has ended.
+  return Wanted == TeamKind::Tasks && isMainThread() ? Wanted
+                                                     : TeamKind::Executor;
+}
+
+unsigned team::threadsOnOffer() {
+  if (Self.Current || IsOwner)
     return The.Size;
   if (!openmp::isLinked() || The.Unavailable ||
       The.Owned.load(std::memory_order_relaxed))
@@ -82,9 +89,7 @@ unsigned team::threadsOnOffer(TeamKind Kind) {
   return wantedThreads();
 }
 
-bool team::isAlone() {
-  return !openmp::isStarted() && threadsOnOffer(TeamKind::Executor) == 1;
-}
+bool team::isAlone() { return !openmp::isStarted() && threadsOnOffer() == 1; }
 
 bool team::isStarted() { return The.Started; }
 uint64_t team::openedCount() { return The.Opened; }
@@ -247,8 +252,7 @@ unsigned Lease::acquire() {
     StartedWorkers |= LargestOpened != Before;
     Outermost = true;
   }
-  return The.Kind == Kind && workersHaveStack(StackNeeded) ? unsigned{The.Size}
-                                                           : 1;
+  return workersHaveStack(StackNeeded) ? unsigned{The.Size} : 1;
 }
 
 void Lease::releaseOutermost() {

@@ -14,7 +14,10 @@ namespace team {
 
 /// The threads that a region entered now could use: 1 if the team is someone
 /// else's. It does not start libomp, and is only a forecast until that is done.
-unsigned threadsOnOffer(TeamKind Kind);
+unsigned threadsOnOffer();
+
+/// The kind that such a region gets. A nested one goes with the open team.
+TeamKind kindOnOffer(TeamKind Wanted);
 
 /// Whether nothing short of starting libomp could bring a second thread.
 bool isAlone();

@@ -46,7 +46,7 @@ Visit::Visit(const heddle_region &Region, RegionKind Kind, int64_t Work)
     : Region(Region), History(Site::of(Region)),
       Work(std::clamp<int64_t>(Work, 1, Forever)),
       Flags(Region.flags | (settings().Force ? HEDDLE_REGION_FORCED : 0)),
-      Team(teamKindOf(Region)), Kind(Kind) {
+      Team(team::kindOnOffer(teamKindOf(Region))), Kind(Kind) {
   // A sample that is below the threshold came by chance, not by the context.
   if (has(HEDDLE_REGION_FIXED_SHAPE) && Work < History.threshold()) {
     Chosen = Mode::Decline;
@@ -60,7 +60,7 @@ Visit::Visit(const heddle_region &Region, RegionKind Kind, int64_t Work)
 }
 
 Mode Visit::decide() {
-  Threads = team::threadsOnOffer(Team.kind());
+  Threads = team::threadsOnOffer();
   if (Threads < 2)
     return Mode::Decline;
   Expected = History.predict(Work);

@@ -190,7 +190,6 @@ TEST_P(Teams, ChangeKindUnderAHold) {
 TEST_P(Teams, ServeSeveralUserThreadsOneAtATime) {
   heddle_site Shared{InitialThreshold, {}};
   auto User = [&] {
-    omp_set_num_threads(threads());
     std::vector<int> Values(100);
     Loop L(forced(), 100);
     L.SharedSite = &Shared;
