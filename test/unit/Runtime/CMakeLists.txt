@@ -14,6 +14,31 @@ add_library(RuntimeThreadedCases OBJECT ${threaded_sources})
 target_compile_options(RuntimeThreadedCases PRIVATE -O0)
 target_link_libraries(RuntimeThreadedCases PUBLIC "${HEDDLE_LIBOMP}")
 heddle_add_runtime_test(RuntimeTest RuntimeThreadedCases HeddleRT)
+target_sources(RuntimeTest PRIVATE GuardTest.cpp ProcessTest.cpp)
+target_compile_options(RuntimeTest PRIVATE -O0)
+set_source_files_properties(ProcessTest.cpp PROPERTIES COMPILE_OPTIONS -fopenmp)
+
+add_library(RuntimeSumModule MODULE SumLoop.c)
+target_link_libraries(RuntimeSumModule PRIVATE HeddleRT)
+# Named by its path, so that CMake does not add the C++ library to the link.
+add_executable(RuntimeStaticProgram StaticProgram.c SumLoop.c)
+target_link_libraries(RuntimeStaticProgram
+                      PRIVATE $<TARGET_FILE:HeddleRTStatic> -static)
+add_dependencies(RuntimeStaticProgram HeddleRTStatic)
+set_target_properties(
+  RuntimeSumModule RuntimeStaticProgram
+  PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
+             RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(RuntimeTest RuntimeSumModule RuntimeStaticProgram)
+target_compile_definitions(
+  RuntimeTest PRIVATE SUM_MODULE="$<TARGET_FILE:RuntimeSumModule>"
+                      STATIC_PROGRAM="$<TARGET_FILE:RuntimeStaticProgram>")
+
+heddle_add_runtime_test(RuntimePartsTest HeddleRTStatic)
+target_sources(RuntimePartsTest PRIVATE QuotaTest.cpp SiteTest.cpp)
+target_compile_options(RuntimePartsTest PRIVATE -O0)
+target_include_directories(RuntimePartsTest
+                           PRIVATE "${PROJECT_SOURCE_DIR}/runtime/CPU")
 
 # The same cases under ThreadSanitizer: against the instrumented runtime, whose
 # atomics it checks, and against the ordinary one, as users will run it.
