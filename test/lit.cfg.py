@@ -30,10 +30,11 @@ def quote(*words: object) -> str:
 
 
 plugin = build / "lib" / "libHeddle.so"
+archer = f"--archer={config.llvm_lib_dir}/libarcher.so"
 config.substitutions += [
     ("%heddle-opt", quote("opt", f"-load-pass-plugin={plugin}")),
     ("%plugin", quote(plugin)),
-    ("%same-result", quote(sys.executable, source / "test/Run/same_result.py")),
+    ("%same-result", quote(sys.executable, source / "test/Run/same_result.py", archer)),
     ("%source-dir", quote(source)),
     ("%build-dir", quote(build)),
     ("%llvm-lib-dir", quote(config.llvm_lib_dir)),

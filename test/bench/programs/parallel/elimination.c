@@ -28,7 +28,7 @@ void factor(double *a, int n, int *order) {
 }
 
 int main(int argc, char **argv) {
-  int n = size_argument(argc, argv, 1, 1250);
+  int n = size_argument(argc, argv, 1, 1400);
   double *a = malloc(sizeof *a * n * n);
   int *order = malloc(sizeof *order * n);
   uint64_t seed = 12;

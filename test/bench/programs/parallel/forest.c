@@ -1,4 +1,4 @@
-/* Ecology: a forest-fire automaton on a torus. Global arrays of fixed size,
+/* Ecology: a forest-fire automaton on a cylinder. Global arrays of fixed size,
  * indices that wrap, and a count for each generation. */
 #include "../bench.h"
 
@@ -15,24 +15,25 @@ static unsigned chance(unsigned year, unsigned row, unsigned column) {
   return (bits ^ bits >> 13) % 100000;
 }
 
-static int near_fire(int r, int c) {
-  return land[(r + ROWS - 1) % ROWS][c] == FIRE ||
-         land[(r + 1) % ROWS][c] == FIRE ||
-         land[r][(c + COLUMNS - 1) % COLUMNS] == FIRE ||
-         land[r][(c + 1) % COLUMNS] == FIRE;
+static int fires_around(int r, int c) {
+  return (land[(r + ROWS - 1) % ROWS][c] == FIRE) +
+         (land[(r + 1) % ROWS][c] == FIRE) + (land[r][c - 1] == FIRE) +
+         (land[r][c + 1] == FIRE);
 }
 
 static int grow(int year) {
   int burning = 0;
 #pragma omp parallel for reduction(+ : burning) firstprivate(year)
   for (int r = 0; r < ROWS; r++)
-    for (int c = 0; c < COLUMNS; c++) {
+    for (int c = 1; c < COLUMNS - 1; c++) {
+      int fires = fires_around(r, c);
+      unsigned luck = chance(year, r, c);
       if (land[r][c] == FIRE)
         next[r][c] = BARE;
       else if (land[r][c] == BARE)
-        next[r][c] = chance(year, r, c) < 1000 ? TREE : BARE;
+        next[r][c] = luck < 1000 ? TREE : BARE;
       else
-        next[r][c] = near_fire(r, c) || chance(year, r, c) < 2 ? FIRE : TREE;
+        next[r][c] = fires > 0 || luck < 2 ? FIRE : TREE;
       burning += next[r][c] == FIRE;
     }
   memcpy(land, next, sizeof land);
@@ -40,7 +41,7 @@ static int grow(int year) {
 }
 
 int main(int argc, char **argv) {
-  int years = size_argument(argc, argv, 1, 1500);
+  int years = size_argument(argc, argv, 1, 2200);
   long burnt = 0;
   for (int year = 0; year < years; year++)
     burnt += grow(year);
