@@ -16,6 +16,8 @@ from .build import Builder
 from .suite import Program, Suite, enters, reference_of, variant_of
 
 TIMEOUT_SECONDS = 120
+# A contender is stopped once it has taken this many times as long as the plain build.
+PATIENCE = 50
 
 
 @dataclass
@@ -38,7 +40,7 @@ class Run:
     fault: str | None = None
 
 
-def run(command: Sequence[str | Path], threads: int) -> Run:
+def run(command: Sequence[str | Path], threads: int, limit: float = TIMEOUT_SECONDS) -> Run:
     """Times a whole process, unless it prints "seconds N" on stderr to time itself."""
     environment = {**os.environ, "OMP_NUM_THREADS": str(threads)}
     start = time.perf_counter()
@@ -46,7 +48,7 @@ def run(command: Sequence[str | Path], threads: int) -> Run:
     with subprocess.Popen(
         command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:
-        watchdog = threading.Timer(TIMEOUT_SECONDS, process.kill)
+        watchdog = threading.Timer(limit, process.kill)
         watchdog.daemon = True
         watchdog.start()
         stdout, stderr = process.communicate()
@@ -54,8 +56,8 @@ def run(command: Sequence[str | Path], threads: int) -> Run:
         watchdog.cancel()
     if own_time := re.search(r"^seconds (\S+)$", stderr, re.MULTILINE):
         seconds = float(own_time[1])
-    fault = f"exit status {process.returncode}" if process.returncode else None
-    return Run(seconds, stdout, stderr, "timed out" if seconds > TIMEOUT_SECONDS else fault)
+    fault = f"status {process.returncode}" if process.returncode else None
+    return Run(seconds, stdout, stderr, "too slow" if seconds > limit else fault)
 
 
 def race(
@@ -69,12 +71,14 @@ def race(
     runs: dict[str, list[Run]] = {c: [] for c in contenders if enters(program, c)}
 
     def run_variant(variant: str, count: int) -> Run:
-        return run([suite.executable(program, variant), *arguments], count)
+        limit = 1 + PATIENCE * runs["plain"][0].seconds if runs["plain"] else TIMEOUT_SECONDS
+        return run([suite.executable(program, variant), *arguments], count, limit)
 
     for _ in range(repeats):
         for contender, done in runs.items():
             count = 1 if contender == "heddle-1" else threads
-            done.append(run_variant(variant_of(contender, threads), count))
+            if not any(one.fault for one in done):
+                done.append(run_variant(variant_of(contender, threads), count))
 
     result = Result()
     for contender, done in runs.items():
@@ -83,7 +87,7 @@ def race(
         result.seconds[contender] = min(one.seconds for one in done)
         for one in done:
             if one.fault or one.stdout != expected.stdout:
-                result.faults[contender] = one.fault or "wrong output"
+                result.faults[contender] = one.fault or "WRONG"
     return result
 
 

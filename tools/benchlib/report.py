@@ -21,7 +21,7 @@ class Table:
     """A Markdown table. Numbers are ratios, and `finish` gives their geometric means."""
 
     def __init__(self, title: str, columns: Sequence[str]) -> None:
-        self.widths = [16, *(max(len(column), 6) for column in columns[1:])]
+        self.widths = [16, *(max(len(column), 8) for column in columns[1:])]
         self.rows: list[Sequence[Cell]] = []
         print(f"\n{title}\n")
         self.show(columns)
@@ -45,7 +45,7 @@ class Table:
 
 
 def speed_up(result: Result, contender: str) -> Cell:
-    return "FAILED" if contender in result.faults else result.ratio(contender)
+    return result.faults.get(contender) or result.ratio(contender)
 
 
 @dataclass
