@@ -115,4 +115,10 @@ double lowerBound(const TaskGraph &G, const Machine &M) {
   return Bound;
 }
 
+double lowerBound(const TaskGraph &G, const Machine &M, const Plan &P) {
+  // The minimum hides rounding.
+  double Length = makespan(G, M, P);
+  return P.ProvedOptimal ? Length : std::min(Length, lowerBound(G, M));
+}
+
 } // namespace heddle

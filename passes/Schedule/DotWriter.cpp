@@ -49,74 +49,106 @@ static std::string labelText(StringRef Text) {
   return Result;
 }
 
-static void attribute(raw_ostream &OS, StringRef Key, double Value) {
+static std::string dotNumber(double Value) {
   std::string Text = formatNumber(Value);
-  OS << ", " << Key << '='
-     << (StringRef(Text).contains('e') ? dotString(Text) : Text);
+  return StringRef(Text).contains('e') ? dotString(Text) : Text;
 }
 
-static void writeHeader(raw_ostream &OS, const TaskGraph &G, const Machine &M,
-                        const Plan &P) {
+static void attribute(raw_ostream &OS, StringRef Key, double Value) {
+  OS << ", " << Key << '=' << dotNumber(Value);
+}
+
+static void writeMachine(raw_ostream &OS, const Machine &M) {
   auto List = [&](double Processor::*Member) {
-    return dotString(join(
-        map_range(M.Processors,
-                  [&](const Processor &Q) { return formatNumber(Q.*Member); }),
-        ","));
+    auto Format = [&](const Processor &P) { return formatNumber(P.*Member); };
+    return dotString(join(map_range(M.Processors, Format), ","));
   };
-  OS << "digraph " << dotString(labelText(G.name())) << " {\n"
-     << "  graph [HeddleVersion=" << FileFormatVersion;
-  attribute(OS, "Makespan", makespan(G, M, P));
   attribute(OS, "Processors", M.size());
   if (count(M.Processors, Processor()) != M.size())
     OS << ", Speeds=" << List(&Processor::Speed)
        << ", Memories=" << List(&Processor::Memory);
-  OS << "];\n  node [shape=box, style=filled, colorscheme=set312];\n";
+}
+
+static void writeCosts(raw_ostream &OS, const Task &Info) {
+  OS << "Weight=" << dotNumber(Info.Cost);
+  if (Info.Memory > 0)
+    attribute(OS, "Memory", Info.Memory);
+  if (Info.Range > 1)
+    attribute(OS, "Range", double(Info.Range));
+  if (Info.BackwardCost)
+    attribute(OS, "BackwardWeight", *Info.BackwardCost);
+}
+
+/// For each task, its shares as "processor:start:iterations".
+static std::vector<std::string> describeShares(const Plan &P) {
+  std::vector<std::string> Shares(P.Tasks.size());
+  for (const Share &S : P.Shares)
+    Shares[S.Task] += (Shares[S.Task].empty() ? "" : " ") +
+                      utostr(S.Processor) + ":" + formatNumber(S.Start) + ":" +
+                      utostr(S.Iterations);
+  return Shares;
+}
+
+static void writePlacement(raw_ostream &OS, Placement At, StringRef Shares) {
+  attribute(OS, "Processor", At.Processor);
+  attribute(OS, "Start", At.Start);
+  if (!Shares.empty())
+    OS << ", Shares=" << dotString(Shares);
+  attribute(OS, "fillcolor", (At.Processor % 12) + 1);
+}
+
+static void writeBody(raw_ostream &OS, const TaskGraph &G, const Plan *P) {
+  std::vector<std::string> Nodes = taskIds(G), Shares;
+  if (P)
+    Shares = describeShares(*P);
+  for (auto [T, Info] : enumerate(G.tasks())) {
+    std::string Id = std::move(Nodes[T]), Label = labelText(Id);
+    // No name that is written as it is holds a backslash, so none clashes.
+    Nodes[T] = dotString(isDotName(Id) ? Id : "\\task" + utostr(T));
+    OS << "  " << Nodes[T] << " [";
+    writeCosts(OS, Info);
+    if (!isDotName(Id))
+      OS << ", EncodedId=" << dotString(percentEncode(Id));
+    if (P) {
+      writePlacement(OS, P->Tasks[T], Shares[T]);
+      Label += "\\n" + formatNumber(Info.Cost) + " on " +
+               utostr(P->Tasks[T].Processor) + " at " +
+               formatNumber(P->Tasks[T].Start);
+    }
+    if (Label != Id)
+      OS << ", label=" << dotString(Label);
+    OS << "];\n";
+  }
+  for (const Edge &E : G.edges()) {
+    OS << "  " << Nodes[E.From] << " -> " << Nodes[E.To]
+       << " [Weight=" << dotNumber(E.Cost);
+    if (E.BackwardCost)
+      attribute(OS, "BackwardWeight", *E.BackwardCost);
+    if (P && P->Tasks[E.From].Processor != P->Tasks[E.To].Processor)
+      OS << ", style=dashed";
+    OS << "];\n";
+  }
+  OS << "}\n";
+}
+
+static void openHeader(raw_ostream &OS, const TaskGraph &G) {
+  OS << "digraph " << dotString(labelText(G.name())) << " {\n"
+     << "  graph [HeddleVersion=" << FileFormatVersion;
+}
+
+void writeDot(raw_ostream &OS, const TaskGraph &G) {
+  openHeader(OS, G);
+  OS << "];\n";
+  writeBody(OS, G, nullptr);
 }
 
 void writeDot(raw_ostream &OS, const TaskGraph &G, const Machine &M,
               const Plan &P) {
-  writeHeader(OS, G, M, P);
-  std::vector<std::string> Shares(P.Shares.empty() ? 0 : G.size());
-  for (const Share &S : P.Shares)
-    Shares[S.Task] +=
-        (Shares[S.Task].empty() ? "" : " ") + std::to_string(S.Processor) +
-        ":" + formatNumber(S.Start) + ":" + std::to_string(S.Iterations);
-
-  std::vector<std::string> Nodes = taskIds(G);
-  for (auto [T, Info] : enumerate(G.tasks())) {
-    const Placement &At = P.Tasks[T];
-    std::string Id = std::move(Nodes[T]);
-    // No name that is written as it is holds a backslash, so none clashes.
-    Nodes[T] = dotString(isDotName(Id) ? Id : "\\task" + std::to_string(T));
-    OS << "  " << Nodes[T] << " [label="
-       << dotString(labelText(Id) + "\\n" + formatNumber(Info.Cost) + " on " +
-                    std::to_string(At.Processor) + " at " +
-                    formatNumber(At.Start));
-    if (!isDotName(Id))
-      OS << ", EncodedId=" << dotString(percentEncode(Id));
-    attribute(OS, "Weight", Info.Cost);
-    if (Info.Memory > 0)
-      attribute(OS, "Memory", Info.Memory);
-    if (Info.Range > 1)
-      attribute(OS, "Range", double(Info.Range));
-    if (Info.BackwardCost)
-      attribute(OS, "BackwardWeight", *Info.BackwardCost);
-    attribute(OS, "Processor", At.Processor);
-    attribute(OS, "Start", At.Start);
-    if (!Shares.empty() && !Shares[T].empty())
-      OS << ", Shares=" << dotString(Shares[T]);
-    OS << ", fillcolor=" << (At.Processor % 12) + 1 << "];\n";
-  }
-  for (const Edge &E : G.edges()) {
-    bool Local = P.Tasks[E.From].Processor == P.Tasks[E.To].Processor;
-    OS << "  " << Nodes[E.From] << " -> " << Nodes[E.To]
-       << " [style=" << (Local ? "solid" : "dashed");
-    attribute(OS, "Weight", E.Cost);
-    if (E.BackwardCost)
-      attribute(OS, "BackwardWeight", *E.BackwardCost);
-    OS << "];\n";
-  }
-  OS << "}\n";
+  openHeader(OS, G);
+  attribute(OS, "Makespan", makespan(G, M, P));
+  writeMachine(OS, M);
+  OS << "];\n  node [shape=box, style=filled, colorscheme=set312];\n";
+  writeBody(OS, G, &P);
 }
 
 } // namespace heddle

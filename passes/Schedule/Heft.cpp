@@ -14,4 +14,23 @@ Candidate scheduleHeft(const Problem &Input) {
   return Builder.result();
 }
 
+Candidate scheduleSerial(const Problem &Input) {
+  double Need = 0;
+  for (TaskId T = 0; T < Input.G.size(); ++T)
+    Need += Input.memory(T);
+  const auto &Processors = Input.M->Processors;
+  auto Best = std::ranges::max_element(Processors, {}, [&](const Processor &P) {
+    return P.Memory >= Need ? P.Speed : 0;
+  });
+  if (Best->Memory < Need)
+    return {};
+  ProcessorId P = Best - Processors.begin();
+  Candidate Result = {std::vector<Placement>(Input.G.size()), 0};
+  for (TaskId I = 0; I < Input.G.size(); ++I) {
+    Result.Tasks[Input.G.inOrder(I)] = {P, Result.Length};
+    Result.Length += Input.duration(Input.G.inOrder(I), P);
+  }
+  return Result;
+}
+
 } // namespace heddle

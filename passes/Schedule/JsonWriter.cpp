@@ -43,14 +43,19 @@ public:
   void open() { OS << "{\n  \"version\": " << FileFormatVersion; }
   void close() { OS << "\n}\n"; }
   raw_ostream &member(StringRef Key) {
-    return OS << ",\n  \"" << Key << "\": ";
+    OS << (std::exchange(AtStart, false) ? "\n" : ",\n");
+    return OS.indent(Indent) << '"' << Key << "\": ";
   }
   void writeSummary(const Machine &M, const Plan &P);
+  void writeMachine(const Machine &M, bool EvenIfPlain);
   void writeTasks(const Plan *P, bool WithCosts);
   void writeShares(const Plan &P);
   void writeEdges();
+  void writeMirror(const MirroredPlan &Mirror, const TaskGraph &Backward,
+                   const Machine &M);
 
 private:
+  void writeObject(StringRef Key, function_ref<void()> Members);
   void writeList(StringRef Key, size_t Count, function_ref<void(size_t)> Item);
   void field(StringRef Key, double Value) {
     OS << ", \"" << Key << "\": " << formatNumber(Value);
@@ -62,6 +67,8 @@ private:
   raw_ostream &OS;
   const TaskGraph &G;
   std::vector<std::string> Ids;
+  unsigned Indent = 2;
+  bool AtStart = false;
 };
 
 } // namespace
@@ -70,24 +77,52 @@ void JsonWriter::writeList(StringRef Key, size_t Count,
                            function_ref<void(size_t)> Item) {
   member(Key) << '[';
   for (size_t I = 0; I < Count; ++I) {
-    OS << (I ? ",\n    {" : "\n    {");
+    (OS << (I ? ",\n" : "\n")).indent(Indent + 2) << '{';
     Item(I);
     OS << '}';
   }
-  OS << (Count ? "\n  ]" : "]");
+  (OS << '\n').indent(Indent) << ']';
+}
+
+void JsonWriter::writeObject(StringRef Key, function_ref<void()> Members) {
+  member(Key) << '{';
+  AtStart = true;
+  Indent += 2;
+  Members();
+  Indent -= 2;
+  (OS << '\n').indent(Indent) << '}';
+}
+
+void JsonWriter::writeMirror(const MirroredPlan &Mirror,
+                             const TaskGraph &Backward, const Machine &M) {
+  auto WritePlan = [&](StringRef Key, const Plan &P) {
+    writeObject(Key, [&] {
+      member("makespan") << formatNumber(makespan(Backward, M, P));
+      writeTasks(&P, /*WithCosts=*/false);
+    });
+  };
+  writeObject("backward", [&] {
+    member("c0") << formatNumber(Mirror.C0);
+    member("unmatched") << formatNumber(Mirror.Unmatched);
+    member("iteration_bound") << formatNumber(Mirror.IterationBound);
+    WritePlan("mirrored", Mirror.Mirrored);
+    WritePlan("compacted", Mirror.Compacted);
+  });
 }
 
 void JsonWriter::writeSummary(const Machine &M, const Plan &P) {
-  double Length = makespan(G, M, P);
-  member("makespan") << formatNumber(Length);
-  member("lower_bound") << formatNumber(std::min(Length, lowerBound(G, M)));
-  member("optimal") << (P.ProvedOptimal ? "true" : "false");
+  member("name") << json::Value(validText(G.name()));
   member("scheduler") << json::Value(validText(P.Scheduler));
+  member("optimal") << (P.ProvedOptimal ? "true" : "false");
   ProcessorUse Use = processorUse(M, P);
   member("processors_used") << Use.Used;
   member("processors_carrying_95_percent") << Use.Carrying95;
+}
+
+void JsonWriter::writeMachine(const Machine &M, bool EvenIfPlain) {
   if (count(M.Processors, Processor()) == M.size()) {
-    member("processors") << M.size();
+    if (EvenIfPlain)
+      member("processors") << M.size();
     return;
   }
   writeList("processors", M.size(), [&](size_t I) {
@@ -151,14 +186,20 @@ void writeJson(raw_ostream &OS, const TaskGraph &G) {
 }
 
 void writeJson(raw_ostream &OS, const TaskGraph &G, const Machine &M,
-               const Plan &P) {
+               const Plan &P, const PlanContents &Contents) {
   JsonWriter W(OS, G);
   W.open();
-  W.member("name") << json::Value(validText(G.name()));
-  W.writeSummary(M, P);
-  W.writeTasks(&P, /*WithCosts=*/true);
+  W.member("makespan") << formatNumber(makespan(G, M, P));
+  W.member("lower_bound") << formatNumber(lowerBound(G, M, P));
+  if (Contents.Details)
+    W.writeSummary(M, P);
+  W.writeMachine(M, Contents.Details);
+  W.writeTasks(&P, Contents.Details);
   W.writeShares(P);
-  W.writeEdges();
+  if (Contents.Details)
+    W.writeEdges();
+  if (Contents.Mirror)
+    W.writeMirror(*Contents.Mirror, *Contents.Backward, M);
   W.close();
 }
 

@@ -1,7 +1,6 @@
 #include "heddle/Schedule/Plan.h"
 #include "Problem.h"
 #include <algorithm>
-#include <cmath>
 
 using namespace llvm;
 
@@ -29,12 +28,7 @@ double makespan(const TaskGraph &G, const Machine &M, const Plan &P) {
 }
 
 std::vector<TaskId> executionOrder(const TaskGraph &G, const Plan &P) {
-  // Of two tasks that start together on a processor, the empty one is first.
-  std::vector<double> Priority(G.size());
-  for (TaskId T = 0; T < G.size(); ++T)
-    Priority[T] = G.cost(T) > 0 ? -P.Tasks[T].Start
-                                : std::nextafter(-P.Tasks[T].Start, Never);
-  return priorityOrder(G, Priority);
+  return startOrder(G, P.Tasks);
 }
 
 ProcessorUse processorUse(const Machine &M, const Plan &P) {

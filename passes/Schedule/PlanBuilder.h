@@ -53,20 +53,20 @@ public:
 
   Arrival arrival(TaskId T) const {
     Arrival Inputs;
-    for (const Arc &A : Input.G.predecessors(T))
+    for (const Arc &A : Input->G.predecessors(T))
       Inputs.include(Result.Tasks[A.Other].Processor, Finish[A.Other], A.Cost);
     return Inputs;
   }
   /// Processors from this one on need no look: they are empty, and like an
   /// empty one before them.
   ProcessorId horizon() const {
-    return Input.Uniform && Input.Reserved.empty()
-               ? std::min(Opened + 1, Input.M->size())
-               : Input.M->size();
+    return Input->Uniform && Input->Reserved.empty()
+               ? std::min(Opened + 1, Input->M->size())
+               : Input->M->size();
   }
   bool admits(TaskId T, ProcessorId P) const { return Memory.admits(T, P); }
   Offer offer(TaskId T, ProcessorId P, double Ready) const {
-    double Duration = Input.duration(T, P);
+    double Duration = Input->duration(T, P);
     Timeline::Slot Slot = Lines[P].find(Ready, Duration);
     return {P, Slot, Slot.Start + Duration};
   }
@@ -80,7 +80,7 @@ public:
   const Candidate &result() const { return Result; }
 
 private:
-  const Problem &Input;
+  const Problem *Input;
   MemoryLedger Memory;
   std::vector<Timeline> Lines;
   std::vector<double> Finish;
@@ -88,6 +88,18 @@ private:
   ProcessorId Opened = 0;
   double CheapestTask = Never;
 };
+
+enum class Slide : uint8_t { EitherWay, OnlyLater };
+
+/// Starts each task as early as it can on the processor that \p Tasks gives it,
+/// after the tasks that come before it there in \p Order.
+Candidate retime(const Problem &Input, llvm::ArrayRef<TaskId> Order,
+                 llvm::ArrayRef<Placement> Tasks,
+                 Slide Direction = Slide::EitherWay);
+
+/// Reads a plan for the reversed problem from its end, as a plan for \p Input
+/// that is no longer.
+Candidate turnAround(const Problem &Input, const Candidate &Reversed);
 
 } // namespace heddle
 

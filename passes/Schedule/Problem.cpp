@@ -1,4 +1,5 @@
 #include "Problem.h"
+#include <cmath>
 #include <queue>
 
 using namespace llvm;
@@ -15,6 +16,19 @@ Problem::Problem(GraphView G, const Machine &M) : G(G), M(&M) {
     MeanSlowness += 1 / P.Speed;
   }
   MeanSlowness /= M.size();
+}
+
+double Problem::meanDuration() const {
+  double Work = G.graph().work() * MeanSlowness;
+  return Work > 1e-200 ? Work / G.size() : 1;
+}
+
+double Problem::meanTransfer() const {
+  ArrayRef<Edge> Edges = G.graph().edges();
+  double Mean = 0;
+  for (const Edge &E : Edges)
+    Mean += E.Cost / double(Edges.size());
+  return Mean;
 }
 
 std::vector<double> bottomLevels(GraphView G, double TaskScale,
@@ -49,6 +63,15 @@ std::vector<TaskId> priorityOrder(GraphView G, ArrayRef<double> Priority) {
         Ready.emplace(Priority[A.Other], ~A.Other);
   }
   return Order;
+}
+
+std::vector<TaskId> startOrder(GraphView G, ArrayRef<Placement> Tasks) {
+  // Of two tasks that start together on a processor, the empty one is first.
+  std::vector<double> Priority(G.size());
+  for (TaskId T = 0; T < G.size(); ++T)
+    Priority[T] = G.cost(T) > 0 ? -Tasks[T].Start
+                                : std::nextafter(-Tasks[T].Start, Never);
+  return priorityOrder(G, Priority);
 }
 
 } // namespace heddle

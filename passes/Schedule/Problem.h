@@ -50,6 +50,9 @@ struct Problem {
     return M->duration(G.cost(T), P);
   }
   double memory(TaskId T) const { return G.graph().task(T).Memory; }
+  /// Positive even in a graph without work, to serve as a unit.
+  double meanDuration() const;
+  double meanTransfer() const;
 
   GraphView G;
   const Machine *M;
@@ -72,6 +75,9 @@ std::vector<double> bottomLevels(GraphView G, double TaskScale,
 /// The topological order that always takes the ready task of highest priority,
 /// and the lowest-numbered of equals.
 std::vector<TaskId> priorityOrder(GraphView G, llvm::ArrayRef<double> Priority);
+
+/// A topological order that follows the starts in \p Tasks.
+std::vector<TaskId> startOrder(GraphView G, llvm::ArrayRef<Placement> Tasks);
 
 } // namespace heddle
 

@@ -41,4 +41,9 @@ std::string describeTask(const TaskGraph &G, TaskId T) {
   return "task " + (Name.empty() ? std::to_string(T) : quote(Name));
 }
 
+Error inFile(StringRef Path, Error Failure, size_t Line) {
+  return createStringError(printable(Path) + (Line ? ":" + utostr(Line) : "") +
+                           ": " + toString(std::move(Failure)));
+}
+
 } // namespace heddle

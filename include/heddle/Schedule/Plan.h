@@ -49,6 +49,8 @@ double makespan(const TaskGraph &G, const Machine &M, const Plan &P);
 
 /// No legal plan is shorter than this.
 double lowerBound(const TaskGraph &G, const Machine &M);
+/// The same, or the length of \p P if that is proved optimal.
+double lowerBound(const TaskGraph &G, const Machine &M, const Plan &P);
 
 /// A topological order that follows the planned starts.
 std::vector<TaskId> executionOrder(const TaskGraph &G, const Plan &P);

@@ -18,6 +18,9 @@ std::string quote(llvm::StringRef Text);
 /// "task 'name'", or "task 7" for one without a name.
 std::string describeTask(const TaskGraph &G, TaskId T);
 
+/// \p Failure with "PATH: " or, given a line, "PATH:LINE: " in front.
+llvm::Error inFile(llvm::StringRef Path, llvm::Error Failure, size_t Line = 0);
+
 } // namespace heddle
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef HEDDLE_SCHEDULE_WRITERS_H
 #define HEDDLE_SCHEDULE_WRITERS_H
 
-#include "heddle/Schedule/Plan.h"
+#include "heddle/Schedule/Mirror.h"
 
 namespace heddle {
 
@@ -14,10 +14,19 @@ std::vector<std::string> taskIds(const TaskGraph &G);
 
 /// A graph alone.
 void writeJson(llvm::raw_ostream &OS, const TaskGraph &G);
+void writeDot(llvm::raw_ostream &OS, const TaskGraph &G);
 
-/// A graph with its plan. The file reads back as either.
+struct PlanContents {
+  /// Adds the graph and a summary, so that the file reads back as either.
+  bool Details = true;
+  /// Adds the plans of the backward pass, whose graph is \p Backward.
+  const MirroredPlan *Mirror = nullptr;
+  const TaskGraph *Backward = nullptr;
+};
+
+/// A graph with its plan.
 void writeJson(llvm::raw_ostream &OS, const TaskGraph &G, const Machine &M,
-               const Plan &P);
+               const Plan &P, const PlanContents &Contents = {});
 void writeDot(llvm::raw_ostream &OS, const TaskGraph &G, const Machine &M,
               const Plan &P);
 

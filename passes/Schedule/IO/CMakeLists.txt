@@ -1,0 +1,18 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CGraph REQUIRED IMPORTED_TARGET libcgraph)
+find_path(RapidJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+
+add_library(HeddleScheduleIO STATIC
+  Document.cpp
+  DotReader.cpp
+  Graphviz.cpp
+  JsonReader.cpp
+  PlainDot.cpp
+  Readers.cpp
+  Source.cpp)
+target_link_libraries(HeddleScheduleIO PUBLIC HeddleSchedule
+                                       PRIVATE PkgConfig::CGraph)
+target_include_directories(HeddleScheduleIO SYSTEM
+                           PRIVATE "${RapidJSON_INCLUDE_DIR}")
+target_compile_options(HeddleScheduleIO PRIVATE -fno-exceptions)
+install(TARGETS HeddleScheduleIO)

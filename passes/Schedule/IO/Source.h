@@ -1,0 +1,34 @@
+// The text of an input file.
+#ifndef HEDDLE_PASSES_SCHEDULE_IO_SOURCE_H
+#define HEDDLE_PASSES_SCHEDULE_IO_SOURCE_H
+
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace heddle {
+
+/// UTF-8 with Unix line ends and no byte-order mark, however it was saved.
+class Source {
+public:
+  static llvm::Expected<Source> open(llvm::StringRef Path);
+
+  /// A zero byte follows the text, and there is none in it.
+  llvm::StringRef text() const { return Text; }
+  size_t lineAt(size_t Offset) const {
+    return 1 + Text.take_front(Offset).count('\n');
+  }
+  /// \p Message, after the file's name and the line of \p Offset.
+  llvm::Error errorAt(size_t Offset, const llvm::Twine &Message) const;
+
+private:
+  void replaceText(llvm::StringRef New);
+  llvm::Error decode();
+
+  std::string Path;
+  std::unique_ptr<llvm::MemoryBuffer> Buffer;
+  llvm::StringRef Text;
+};
+
+} // namespace heddle
+
+#endif

@@ -1,0 +1,71 @@
+#include "Command.h"
+#include "heddle/Schedule/Text.h"
+#include <cmath>
+
+using namespace llvm;
+using namespace heddle;
+
+static Error run();
+
+namespace {
+
+Command This("verify", "Check that a plan is legal for a graph", run);
+cl::opt<std::string> GraphPath(cl::Positional, cl::Required, cl::sub(This),
+                               cl::desc("GRAPH"));
+cl::opt<std::string> PlanPath(cl::Positional, cl::Required, cl::sub(This),
+                              cl::desc("PLAN"));
+MachineOptions Target(This);
+
+} // namespace
+
+/// The plan's own machine, or else as many processors as it uses.
+static Expected<Machine> machineFor(PlanFile &File) {
+  ProcessorId Last = 0;
+  for (const Placement &At : File.Placements.Tasks)
+    Last = std::max(Last, At.Processor);
+  for (const Share &S : File.Placements.Shares)
+    Last = std::max(Last, S.Processor);
+  if (!File.Attributes.contains("speeds") &&
+      !File.Attributes.contains("targetsystem"))
+    File.Attributes.try_emplace("processors", std::to_string(Last + 1));
+  std::optional<Machine> M;
+  if (Error Failure = Target.resolve(PlanPath, File.Attributes).moveInto(M))
+    return Failure;
+  return M.value_or(Machine::uniform(Last + 1));
+}
+
+static Error checkStatedLength(const PlanFile &File, double Length) {
+  auto Stated = File.Attributes.find("makespan");
+  if (Stated == File.Attributes.end())
+    return Error::success();
+  Expected<double> Value = parseAmount(Stated->second, "makespan");
+  if (!Value)
+    return Value.takeError();
+  if (std::abs(*Value - Length) <= Length * 1e-6)
+    return Error::success();
+  return createStringError(
+      "the plan states a makespan of " + formatNumber(*Value) +
+      ", but for this graph and machine it is " + formatNumber(Length));
+}
+
+static Error run() {
+  Expected<TaskGraph> G = readGraph(GraphPath);
+  if (!G)
+    return G.takeError();
+  Expected<PlanFile> File = readPlan(PlanPath, *G);
+  if (!File)
+    return File.takeError();
+  Expected<Machine> M = machineFor(*File);
+  if (!M)
+    return M.takeError();
+  if (Error Failure = verifyPlan(*G, *M, File->Placements))
+    return inFile(PlanPath, createStringError("illegal plan: " +
+                                              toString(std::move(Failure))));
+  double Length = makespan(*G, *M, File->Placements);
+  if (Error Failure = checkStatedLength(*File, Length))
+    return inFile(PlanPath, std::move(Failure));
+  return writeOutput("-", [&](raw_ostream &OS) {
+    OS << "legal: " << G->size() << " tasks on " << M->size()
+       << " processors, makespan " << formatNumber(Length) << '\n';
+  });
+}
