@@ -51,7 +51,7 @@ enum heddle_opcode {
 enum heddle_node_flag {
   HEDDLE_NODE_SIGNED = 1,
   HEDDLE_NODE_VARIES = 2,  /* depends on HEDDLE_OP_INDEX */
-  HEDDLE_NODE_READABLE = 4 /* a load whose address is known to be readable */
+  HEDDLE_NODE_READABLE = 4 /* a load or scan of memory known to be readable */
 };
 
 typedef struct heddle_node {

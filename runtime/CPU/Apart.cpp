@@ -62,58 +62,85 @@ struct Survey {
   bool Ascends = true;     // Within each extent.
   bool OwnersAscend = true;
 
-  void add(const Interval &New) {
-    Hull.include({New.Begin, New.End});
-    Owners.include(New.Owner);
-    ++Count;
-    Bytes += std::min<uint64_t>(static_cast<uint64_t>(New.End) - New.Begin,
-                                UINT32_MAX);
-    Boundaries |= New.Begin | New.End;
-  }
-
-  void add(const Survey &Other) {
-    OwnersAscend = Count == 0 && Other.OwnersAscend;
-    Hull.include(Other.Hull);
-    Owners.include(Other.Owners);
-    Count += Other.Count;
-    Bytes += Other.Bytes;
-    Boundaries |= Other.Boundaries;
-    Ascends &= Other.Ascends;
+  void add(const Survey &Next) {
+    OwnersAscend &= Next.OwnersAscend && Next.Owners.Min > Owners.Max;
+    Hull.include(Next.Hull);
+    Owners.include(Next.Owners);
+    Count += Next.Count;
+    Bytes += Next.Bytes;
+    Boundaries |= Next.Boundaries;
+    Ascends &= Next.Ascends;
   }
 };
+
+} // namespace
+
+/// Also finds whether each interval begins after the one before has ended.
+HEDDLE_VECTORIZED static Survey surveyBatch(IntervalBatch Batch, bool &Spaced) {
+  uint64_t Bytes = 0, Boundaries = 0;
+  for (int I = 0; I < Batch.Size; ++I) {
+    uint64_t Length = static_cast<uint64_t>(Batch.Ends[I]) - Batch.Begins[I];
+    Bytes += Length < UINT32_MAX ? Length : UINT32_MAX;
+    Boundaries |= Batch.Begins[I] | Batch.Ends[I];
+  }
+  int64_t Descends = 0, Meets = 0, Repeats = 0;
+  for (int I = 1; I < Batch.Size; ++I) {
+    Descends |= Batch.Begins[I] < Batch.Begins[I - 1];
+    Meets |= Batch.Begins[I] < Batch.Ends[I - 1];
+    Repeats |= Batch.Owners[I] <= Batch.Owners[I - 1];
+  }
+  Spaced = Meets == 0;
+  return {{extremesOf(Batch.Begins, Batch.Size).Min,
+           extremesOf(Batch.Ends, Batch.Size).Max},
+          extremesOf(Batch.Owners, Batch.Size),
+          Batch.Size,
+          Bytes,
+          Boundaries,
+          Descends == 0,
+          Repeats == 0};
+}
+
+namespace {
 
 struct Extent {
   Extent(Guard &Values, const heddle_extent &Source) : Stream(Values, Source) {}
 
-  /// Stops early, and returns false, if `Visit` does or the stream fails.
-  template <typename Callable> bool all(const Callable &Visit) {
-    if (!Stream.rewind())
-      return false;
-    while (Stream.next())
-      if (!Visit(Stream.get()))
+  /// These stop early, and return false, if `Visit` does or the stream fails.
+  template <typename Callable> bool allBatches(const Callable &Visit) {
+    Stream.rewind();
+    for (IntervalBatch Batch; (Batch = Stream.next()).Size != 0;)
+      if (!Visit(Batch))
         return false;
     return !Stream.failed();
   }
-
-  /// Returns false on failure, or at a conflict within the extent.
-  bool survey() {
-    Survey Sum;
-    Reach Earlier;
-    int64_t LastBegin = INT64_MIN;
-    bool Writes = Stream.writes();
-    bool Clean = all([&](const Interval &New) {
-      Sum.Ascends &= New.Begin >= LastBegin;
-      Sum.OwnersAscend &= New.Owner > Sum.Owners.Max;
-      LastBegin = New.Begin;
-      Sum.add(New);
-      if (!Writes || !Sum.Ascends)
-        return true;
-      bool Free = New.Begin >= Earlier.ofAllBut(New.Owner);
-      Earlier.add(New);
-      return Free;
+  template <typename Callable> bool all(const Callable &Visit) {
+    return allBatches([&](IntervalBatch Batch) {
+      for (int I = 0; I < Batch.Size; ++I)
+        if (!Visit(Batch[I]))
+          return false;
+      return true;
     });
-    Seen = Sum;
-    return Clean;
+  }
+
+  /// Returns false on failure, or at a conflict among intervals that ascend.
+  bool survey() {
+    Sweep Check;
+    int64_t LastBegin = INT64_MIN;
+    return allBatches([&](IntervalBatch Batch) {
+      bool Spaced = false;
+      Survey Next = surveyBatch(Batch, Spaced);
+      Next.Ascends &= Batch.Begins[0] >= LastBegin;
+      LastBegin = Batch.Begins[Batch.Size - 1];
+      // Of spaced intervals clear of all earlier ones, only the last matters.
+      int First =
+          Spaced && Batch.Begins[0] >= Seen.Hull.Max ? Batch.Size - 1 : 0;
+      Seen.add(Next);
+      for (int I = First; Stream.writes() && Seen.Ascends && I < Batch.Size;
+           ++I)
+        if (!Check.admits(Batch[I], /*Writes=*/true))
+          return false;
+      return true;
+    });
   }
 
   [[nodiscard]] bool mayConflictWith(const Extent &Other) const {
@@ -124,7 +151,8 @@ struct Extent {
 
   IntervalStream Stream;
   Survey Seen;
-  bool Pending = false; // While merging: whether the stream is at an interval.
+  IntervalBatch Unmerged; // While merging: the current batch,
+  int Position = 0;       // and the first interval in it that is left.
 };
 
 using Group = std::span<Extent *>;
@@ -177,20 +205,28 @@ struct Access {
 } // namespace
 
 static bool apartByMerging(Group Members) {
-  for (Extent *Member : Members)
-    Member->Pending = Member->Stream.rewind() && Member->Stream.next();
+  for (Extent *Member : Members) {
+    Member->Stream.rewind();
+    Member->Unmerged = Member->Stream.next();
+  }
   Sweep Check;
   for (;;) {
     Extent *First = nullptr;
+    Interval Lowest{};
     for (Extent *Member : Members)
-      if (Member->Pending &&
-          (!First || Member->Stream.get().Begin < First->Stream.get().Begin))
+      if (Member->Unmerged.Size != 0 &&
+          (!First || Member->Unmerged[Member->Position].Begin < Lowest.Begin)) {
         First = Member;
+        Lowest = Member->Unmerged[Member->Position];
+      }
     if (!First)
       break;
-    if (!Check.admits(First->Stream.get(), First->Stream.writes()))
+    if (!Check.admits(Lowest, First->Stream.writes()))
       return false;
-    First->Pending = First->Stream.next();
+    if (++First->Position == First->Unmerged.Size) {
+      First->Unmerged = First->Stream.next();
+      First->Position = 0;
+    }
   }
   return std::ranges::none_of(
       Members, [](const Extent *Member) { return Member->Stream.failed(); });
@@ -200,7 +236,7 @@ static bool apartByMerging(Group Members) {
 static bool apartByBitmap(Extent &Only, const Grid &Space) {
   ZeroedTable<uint64_t> Table((Space.Cells / 64) + 1);
   uint64_t *Words = Table.get();
-  return Words && Only.all([&](const Interval &New) {
+  return Words && Only.all([Words, Space](const Interval &New) {
     return Space.allCells(New, [&](uint64_t Cell) {
       uint64_t Before = Words[Cell / 64];
       Words[Cell / 64] |= uint64_t{1} << (Cell % 64);
@@ -259,7 +295,7 @@ static bool groupIsApart(Group Members, Inspector &Account) {
     Seen.add(Member->Seen);
   if (Seen.Ascends)
     return Members.size() == 1 ||
-           (Account.spend(scale(Seen.Count, 3 * Members.size(), 1)) &&
+           (Account.spend(scale(Seen.Count, 6 * Members.size(), 1)) &&
             apartByMerging(Members));
 
   auto Count = static_cast<uint64_t>(Seen.Count);
@@ -268,7 +304,7 @@ static bool groupIsApart(Group Members, Inspector &Account) {
   uint64_t OwnerSpread =
       static_cast<uint64_t>(Seen.Owners.Max) - Seen.Owners.Min;
   if (Space.Cells < UINT32_MAX && OwnerSpread < UINT32_MAX) {
-    bool Bitmap = Seen.OwnersAscend;
+    bool Bitmap = Members.size() == 1 && Seen.OwnersAscend;
     size_t TableBytes = Bitmap ? Space.Cells / 8 : Space.Cells * 4;
     Cycles TableCost =
         scale(Seen.Bytes >> Space.Shift, 4, 1) + (TableBytes / 4);

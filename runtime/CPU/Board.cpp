@@ -19,8 +19,10 @@ struct alignas(CacheLine) Post {
   std::atomic<uint32_t> State;
   Relaxed<Job *> Work;
 
+  // Both start from the likeliest state: a look first would fetch the line
+  // twice.
   bool enter() {
-    uint32_t Seen = State.load();
+    uint32_t Seen = Open;
     while (Seen & Open)
       if (State.compare_exchange_weak(Seen, Seen + Visitor)) {
         takeOver(&Work);
@@ -32,7 +34,7 @@ struct alignas(CacheLine) Post {
   void leave(bool Exhausted) {
     handOver(&State);
     uint32_t Keep = Exhausted ? ~Open : ~0U;
-    uint32_t Seen = State.load();
+    uint32_t Seen = Open + Visitor;
     while (!State.compare_exchange_weak(Seen, (Seen - Visitor) & Keep))
       ;
     if (Seen / Visitor == 1)

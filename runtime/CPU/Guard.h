@@ -22,9 +22,11 @@ public:
   Inspector &inspector() { return Memory; }
 
 private:
-  int64_t operand(uint32_t Node);
+  void computeAhead();
+  int64_t operand(uint32_t Node) {
+    return Known[Node] ? Values[Node] : evaluate(Node);
+  }
   int64_t evaluate(uint32_t Index);
-  int64_t compute(const heddle_node &Node);
   int64_t readMemory(const heddle_node &Node);
 
   const heddle_region &Region;

@@ -3,7 +3,7 @@
 #include "BlockJob.h"
 #include "Readable.h"
 
-#include <type_traits>
+#include <limits>
 
 namespace heddle::rt {
 
@@ -71,11 +71,8 @@ int64_t Inspector::loadReadable(int64_t Address, IntegerType Type) {
   return isDefined(Value, Type) ? Value : Undefined;
 }
 
-void Inspector::loadEach(const int64_t *Addresses, size_t Count,
+void Inspector::loadEach(const int64_t *Addresses, size_t Count, Extremes Hull,
                          IntegerType Type, int64_t *Values) {
-  Extremes Hull;
-  for (size_t I = 0; I < Count; ++I)
-    Hull.include(Addresses[I]);
   // One question settles a batch that is not scattered too widely.
   bool Compact = Hull.Min > 0 &&
                  static_cast<size_t>(Hull.Max - Hull.Min) <= Count * Page / 2;
@@ -84,20 +81,20 @@ void Inspector::loadEach(const int64_t *Addresses, size_t Count,
       Values[I] = load(Addresses[I], Type);
     return;
   }
-  withType(Type, [&](auto Zero) {
+  withType(Type, [=](auto Zero) {
     for (size_t I = 0; I < Count; ++I) {
       int64_t Value{peek<decltype(Zero)>(Addresses[I])};
-      Values[I] = isDefined(Value, Type) ? Value : Undefined;
+      Values[I] =
+          sizeof(Zero) < 8 || isDefined(Value, Type) ? Value : Undefined;
     }
   });
 }
 
 template <typename T>
 __attribute__((always_inline)) static inline Extremes
-extremesOf(int64_t Address, int64_t Count, int64_t Stride) {
-  T Min = peek<T>(Address);
-  T Max = Min;
-  const char *Bytes = pointerTo<const char>(Address);
+scanAs(const char *Bytes, int64_t Count, int64_t Stride) {
+  T Min = std::numeric_limits<T>::max();
+  T Max = std::numeric_limits<T>::min();
   for (int64_t I = 0; I < Count; ++I) {
     T Value;
     __builtin_memcpy(&Value, Bytes + (I * Stride), sizeof(T));
@@ -107,24 +104,37 @@ extremesOf(int64_t Address, int64_t Count, int64_t Stride) {
   return {Min, Max};
 }
 
-#if defined(__x86_64__)
-template <typename T>
-__attribute__((target("avx2"))) static Extremes wideExtremesOf(int64_t Address,
-                                                               int64_t Count) {
-  return extremesOf<T>(Address, Count, sizeof(T));
+// withType will not do here: its callee would not be compiled for each width.
+HEDDLE_VECTORIZED static Extremes scanPacked(const char *Bytes, int64_t Count,
+                                             IntegerType Type) {
+  switch (Type.Signed ? -Type.Bits : Type.Bits) {
+  case -8:
+    return scanAs<int8_t>(Bytes, Count, 1);
+  case 8:
+    return scanAs<uint8_t>(Bytes, Count, 1);
+  case -16:
+    return scanAs<int16_t>(Bytes, Count, 2);
+  case 16:
+    return scanAs<uint16_t>(Bytes, Count, 2);
+  case -32:
+    return scanAs<int32_t>(Bytes, Count, 4);
+  case 32:
+    return scanAs<uint32_t>(Bytes, Count, 4);
+  default:
+    return scanAs<int64_t>(Bytes, Count, 8);
+  }
 }
-#endif
+
+Extremes extremesOf(const int64_t *Values, int64_t Count) {
+  return scanPacked(reinterpret_cast<const char *>(Values), Count, {64, true});
+}
 
 static Extremes scanReadable(const Sequence &S) {
+  const char *Bytes = pointerTo<const char>(S.Address);
+  if (S.Stride == S.Type.bytes())
+    return scanPacked(Bytes, S.Count, S.Type);
   return withType(S.Type, [&](auto Zero) {
-    using T = decltype(Zero);
-    if (S.Stride != sizeof(T))
-      return extremesOf<T>(S.Address, S.Count, S.Stride);
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2"))
-      return wideExtremesOf<T>(S.Address, S.Count);
-#endif
-    return extremesOf<T>(S.Address, S.Count, sizeof(T));
+    return scanAs<decltype(Zero)>(Bytes, S.Count, S.Stride);
   });
 }
 
@@ -135,7 +145,8 @@ static int64_t bytesSpanned(const Sequence &S) {
 }
 
 static Extremes probeAndScan(const Sequence &S) {
-  if (!arePagesReadable(S.Address / Page,
+  if (!S.Readable &&
+      !arePagesReadable(S.Address / Page,
                         (S.Address + bytesSpanned(S) - 1) / Page))
     return Unknowable;
   return scanReadable(S);
@@ -150,8 +161,9 @@ static Extremes scanTogether(const Sequence &Whole, unsigned Width,
     int64_t Begin = scale(Whole.Count, Block, Blocks);
     int64_t End = scale(Whole.Count, Block + 1, Blocks);
     if (Begin < End)
-      Parts[Block] = probeAndScan({Whole.Address + (Begin * Whole.Stride),
-                                   End - Begin, Whole.Stride, Whole.Type});
+      Parts[Block] =
+          probeAndScan({Whole.Address + (Begin * Whole.Stride), End - Begin,
+                        Whole.Stride, Whole.Type, Whole.Readable});
   };
   runBlocks(Kind, Width, {}, Blocks, ScanBlock);
   Extremes Result;
@@ -173,21 +185,22 @@ Extremes Inspector::scanAfresh(const Sequence &S) {
   if (S.Address <= 0 || S.Address > INT64_MAX / 2 || S.Stride <= 0 ||
       scale(S.Count, S.Stride, 1) == Forever)
     return Unknowable;
-  if (S.Stride > int64_t{Page})
+  if (S.Stride > int64_t{Page} && !S.Readable)
     return scanSparse(S);
   int64_t Bytes = bytesSpanned(S);
   if (!spend(S.Stride == S.Type.bytes() ? Bytes / 24 : 2 * S.Count))
     return Unknowable;
   if (unsigned Width = Team && Bytes >= WorthSharing ? Team->acquire() : 1;
       Width > 1) {
-    if (!spend(((Bytes / Page) + 1) * ProbeCost))
+    if (!S.Readable && !spend(((Bytes / Page) + 1) * ProbeCost))
       return Unknowable;
     Extremes Result = scanTogether(S, Width, Team->kind());
-    if (Result.Min != Undefined)
+    if (Result.Min != Undefined && !S.Readable)
       assumeReadable(S.Address, S.Address + Bytes);
     return Result;
   }
-  return isReadable(S.Address, Bytes) ? scanReadable(S) : Unknowable;
+  return S.Readable || isReadable(S.Address, Bytes) ? scanReadable(S)
+                                                    : Unknowable;
 }
 
 // Guards usually ask for both extremes of a sequence, one after the other.

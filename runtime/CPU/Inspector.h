@@ -25,6 +25,7 @@ struct IntegerType {
 struct Sequence {
   int64_t Address, Count, Stride;
   IntegerType Type;
+  bool Readable; ///< Known beforehand.
 
   bool operator==(const Sequence &) const = default;
 };
@@ -39,6 +40,9 @@ struct Extremes {
     Max = std::max(Max, Other.Max);
   }
 };
+
+/// There must be at least one value.
+Extremes extremesOf(const int64_t *Values, int64_t Count);
 
 /// Serves one evaluation of one guard, and keeps account of what that costs.
 /// Costs are fixed estimates, so that the outcome never depends on timing.
@@ -68,8 +72,9 @@ public:
                                              : Undefined;
   }
   static int64_t loadReadable(int64_t Address, IntegerType Type);
-  void loadEach(const int64_t *Addresses, size_t Count, IntegerType Type,
-                int64_t *Values);
+  /// No address lies outside `Hull`.
+  void loadEach(const int64_t *Addresses, size_t Count, Extremes Hull,
+                IntegerType Type, int64_t *Values);
 
   /// Both extremes are Undefined if any element is. The sequence is not empty.
   Extremes scan(const Sequence &Elements);

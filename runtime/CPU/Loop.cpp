@@ -158,10 +158,12 @@ bool LoopRun::share() {
   // Captured by value, so that a helper finds it all in a line or two.
   auto RunBlock = [Shape, Slots, Body = Loop.body, Context = Context,
                    Stride = SlotStride,
-                   &Buffers = Buffers](unsigned Rank, uint32_t Block) {
+                   Private = Loop.buffer_count != 0 ? &Buffers : nullptr](
+                      unsigned Rank, uint32_t Block) {
     Body(Context, Shape.start(Block), Shape.start(Block + 1),
          Slots + (Block * Stride),
-         Buffers.basesFor(Rank, Block + 1 == Shape.blocks()));
+         Private ? Private->basesFor(Rank, Block + 1 == Shape.blocks())
+                 : nullptr);
   };
   Busy += runBlocks(Entry.teamKind(), Width, Entry.demands(), Shape.blocks(),
                     RunBlock);

@@ -14,8 +14,9 @@ inline IntegerType typeOf(const heddle_node &Node) {
 inline int64_t mulAdd(int64_t A, int64_t B, int64_t Factor) {
   __int128 Exact = A + (static_cast<__int128>(B) * Factor);
   auto Narrow = static_cast<int64_t>(Exact);
-  return A == Undefined || B == Undefined || Narrow != Exact ? Undefined
-                                                             : Narrow;
+  if (A == Undefined || B == Undefined || Narrow != Exact) [[unlikely]]
+    return Undefined;
+  return Narrow;
 }
 
 inline int64_t mul(int64_t A, int64_t B) {
@@ -53,7 +54,11 @@ inline int64_t scan(Inspector &Memory, const heddle_node &Node, int64_t Address,
     return Undefined;
   if (Count <= 0)
     return 0;
-  Extremes Found = Memory.scan({Address, Count, Node.imm, typeOf(Node)});
+  // A node that varies is also computed where its result goes unused.
+  bool Readable = (Node.flags & (HEDDLE_NODE_READABLE | HEDDLE_NODE_VARIES)) ==
+                  HEDDLE_NODE_READABLE;
+  Extremes Found =
+      Memory.scan({Address, Count, Node.imm, typeOf(Node), Readable});
   return Node.opcode == HEDDLE_OP_SCAN_MIN ? Found.Min : Found.Max;
 }
 

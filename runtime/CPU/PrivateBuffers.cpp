@@ -119,7 +119,7 @@ char *PrivateBuffers::copyOf(uint32_t Buffer, unsigned Rank) const {
   return Room + (Distance % alignmentOf(Buffers[Buffer]));
 }
 
-void *const *PrivateBuffers::prepare(unsigned Rank, bool IsLastBlock) {
+void *const *PrivateBuffers::basesFor(unsigned Rank, bool IsLastBlock) {
   auto **Bases = reinterpret_cast<void **>(areaOf(Rank));
   char &InUse = areaOf(Rank)[Count * sizeof(void *)];
   for (uint32_t I = 0; I < Count; ++I) {

@@ -22,9 +22,7 @@ public:
   unsigned allocate(unsigned Width, Cycles Time);
 
   /// The bases for a block.
-  void *const *basesFor(unsigned Rank, bool IsLastBlock) {
-    return Count == 0 ? Originals : prepare(Rank, IsLastBlock);
-  }
+  void *const *basesFor(unsigned Rank, bool IsLastBlock);
 
   /// Folds the accumulators into the original memory.
   void fold();
@@ -36,7 +34,6 @@ private:
     size_t Offset; // Of the room for it, within a rank's area.
   };
 
-  void *const *prepare(unsigned Rank, bool IsLastBlock);
   [[nodiscard]] char *originalOf(uint32_t Buffer) const;
   [[nodiscard]] char *copyOf(uint32_t Buffer, unsigned Rank) const;
   [[nodiscard]] char *areaOf(unsigned Rank) const {

@@ -14,6 +14,14 @@
 #define HEDDLE_EXPORT __attribute__((visibility("default")))
 #define HEDDLE_TLS __thread __attribute__((tls_model("initial-exec")))
 
+// Compiles a function for each width of vector, and picks one when loaded.
+#if defined(__x86_64__)
+#define HEDDLE_VECTORIZED                                                      \
+  __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
+#define HEDDLE_VECTORIZED
+#endif
+
 // Defined when the program runs under ThreadSanitizer.
 extern "C" {
 HEDDLE_EXPORT __attribute__((weak)) void __tsan_acquire(void *);

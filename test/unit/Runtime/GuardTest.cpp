@@ -117,7 +117,8 @@ TEST_F(Guards, EvaluateOnDemand) {
 }
 
 TEST_F(Guards, EvaluateSharedNodesOnceAndRefuseEndlessChains) {
-  uint32_t Node = constant(1);
+  int32_t One = 1;
+  uint32_t Node = load(address(&One), 32);
   for (int Level = 0; Level < 1000; ++Level)
     Node = apply(HEDDLE_OP_MAX, Node, Node);
   EXPECT_EQ(valueOf(Node), 1);
@@ -208,6 +209,17 @@ template <typename T> void Guards::checkScans() {
     }
 }
 
+TEST_F(Guards, ScanMemoryKnownToBeReadable) {
+  for (size_t Size : {10, 100000}) {
+    std::vector<int32_t> Values(Size, 4);
+    Values.back() = 9;
+    uint32_t Node =
+        apply(HEDDLE_OP_SCAN_MAX, address(Values.data()), constant(Size), 0, 4);
+    Nodes[Node].flags |= HEDDLE_NODE_READABLE;
+    EXPECT_EQ(valueOf(typed(Node, 32, true)), 9);
+  }
+}
+
 TEST_F(Guards, ScanEveryTypeAndStride) {
   checkScans<int8_t>();
   checkScans<uint8_t>();
@@ -228,7 +240,7 @@ TEST_F(Guards, FindIntervalsApartExactlyWhenAllPairsAre) {
     int64_t Pitch = int64_t{1} << (Random() % 3 * 12);
     bool Sorted = Random() % 3 == 0;
     bool Distinct = Random() % 2 == 0;
-    std::vector<int64_t> Places(Case % 50 == 0 ? 300 : 2 + (Random() % 12));
+    std::vector<int64_t> Places(Case % 25 == 0 ? 600 : 2 + (Random() % 12));
     std::iota(Places.begin(), Places.end(), -3);
     if (!Sorted)
       std::ranges::shuffle(Places, Random);
