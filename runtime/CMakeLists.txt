@@ -1,1 +1,2 @@
 add_subdirectory(CPU)
+add_subdirectory(Replay)

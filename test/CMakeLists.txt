@@ -22,4 +22,8 @@ foreach(area IN LISTS unit_areas)
   add_subdirectory("${area}")
 endforeach()
 
+add_subdirectory(bench/replay)
+add_subdirectory(bench/runtime)
+add_subdirectory(bench/schedule)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

@@ -1,7 +1,7 @@
 #include "heddle/Schedule/Lowering.h"
+#include "heddle/Schedule/Fusion.h"
 #include <algorithm>
 #include <bitset>
-#include <queue>
 
 using namespace llvm;
 
@@ -11,11 +11,10 @@ namespace {
 constexpr uint32_t None = UINT32_MAX;
 
 struct Group {
-  SmallVector<TaskId, 2> Tasks;
+  std::vector<TaskId> Tasks;
   SmallVector<uint32_t, 2> Waits;
   uint32_t Lane = 0;
   bool OnCaller = false;
-  double Cost = 0;
 };
 
 } // namespace
@@ -47,67 +46,33 @@ static std::vector<uint32_t> assignLanes(const Plan &P, ArrayRef<TaskId> Order,
   return Lanes;
 }
 
-/// Each lane has at most one open group, which takes tasks until it is full or
-/// another group waits for it. So a group gains waits only while nothing
-/// depends on it, and no cycle can form.
-static std::vector<Group> fuseTasks(const TaskGraph &G, const Plan &P,
-                                    const LoweringOptions &Options) {
+static std::vector<Group> formGroups(const TaskGraph &G, const Plan &P,
+                                     const LoweringOptions &Options) {
   std::vector<TaskId> Order = executionOrder(G, P);
   std::vector<uint32_t> Lanes = assignLanes(P, Order, Options);
-  std::vector<uint32_t> GroupOf(G.size()), Open(G.size(), None);
-  std::vector<Group> Groups;
-  for (TaskId T : Order) {
-    uint32_t &Current = Open[Lanes[T]];
-    if (Current == None || Options.Grain <= 0 ||
-        Groups[Current].Cost + G.cost(T) > Options.Grain) {
-      Current = Groups.size();
-      Groups.emplace_back().Lane = Lanes[T];
+  TaskGroups Members;
+  if (Options.Grain > 0)
+    Members = fuseWithinLanes(G, Order, Lanes, Options.Grain);
+  else
+    for (TaskId T : Order)
+      Members.push_back({T});
+
+  std::vector<uint32_t> GroupOf(G.size());
+  std::vector<Group> Groups(Members.size());
+  for (auto [Index, Item] : enumerate(Groups)) {
+    Item.Tasks = std::move(Members[Index]);
+    Item.Lane = Lanes[Item.Tasks.front()];
+    for (TaskId T : Item.Tasks) {
+      GroupOf[T] = Index;
+      Item.OnCaller |= isOnCaller(Options, T);
+      for (const Arc &From : G.predecessors(T))
+        if (GroupOf[From.Other] != Index)
+          Item.Waits.push_back(GroupOf[From.Other]);
     }
-    Group &Into = Groups[Current];
-    GroupOf[T] = Current;
-    Into.Tasks.push_back(T);
-    Into.Cost += G.cost(T);
-    Into.OnCaller |= isOnCaller(Options, T);
-    for (const Arc &A : G.predecessors(T)) {
-      uint32_t From = GroupOf[A.Other];
-      if (From == Current)
-        continue;
-      Into.Waits.push_back(From);
-      if (Open[Groups[From].Lane] == From)
-        Open[Groups[From].Lane] = None;
-    }
+    sort(Item.Waits);
+    Item.Waits.erase(llvm::unique(Item.Waits), Item.Waits.end());
   }
   return Groups;
-}
-
-/// Moves each group behind those it waits for, and otherwise keeps their order.
-static std::vector<Group> sortGroups(std::vector<Group> Groups) {
-  std::vector<SmallVector<uint32_t, 2>> Waiters(Groups.size());
-  std::vector<uint32_t> Pending(Groups.size()), Position(Groups.size());
-  std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> Ready;
-  for (auto [I, Item] : enumerate(Groups)) {
-    for (uint32_t From : Item.Waits)
-      Waiters[From].push_back(I);
-    Pending[I] = Item.Waits.size();
-    if (Item.Waits.empty())
-      Ready.push(I);
-  }
-  std::vector<Group> Sorted;
-  Sorted.reserve(Groups.size());
-  while (!Ready.empty()) {
-    uint32_t I = Ready.top();
-    Ready.pop();
-    Position[I] = Sorted.size();
-    Group &Item = Sorted.emplace_back(std::move(Groups[I]));
-    for (uint32_t &From : Item.Waits)
-      From = Position[From];
-    std::ranges::sort(Item.Waits);
-    Item.Waits.erase(llvm::unique(Item.Waits), Item.Waits.end());
-    for (uint32_t Waiter : Waiters[I])
-      if (--Pending[Waiter] == 0)
-        Ready.push(Waiter);
-  }
-  return Sorted;
 }
 
 /// Transitive reduction, for one block of awaited groups at a time. A wait that
@@ -142,7 +107,7 @@ Expected<StepTables> lowerPlan(const TaskGraph &G, const Plan &P,
       (!Options.OnCaller.empty() && Options.OnCaller.size() != G.size()))
     return createStringError("the plan does not match the graph of " +
                              Twine(G.size()) + " tasks");
-  std::vector<Group> Groups = sortGroups(fuseTasks(G, P, Options));
+  std::vector<Group> Groups = formGroups(G, P, Options);
   dropImpliedWaits(Groups);
 
   StepTables Tables;

@@ -8,7 +8,7 @@
 namespace heddle {
 
 struct LoweringOptions {
-  /// Neighbours on a lane fuse while their costs add up to no more than this.
+  /// Tasks of one lane fuse while their costs add up to no more than this.
   double Grain = 0;
   /// Empty, or for each task whether it must run on the thread that entered.
   std::vector<bool> OnCaller = {};

@@ -48,3 +48,18 @@ target_link_options(RuntimeTsanCases INTERFACE -fsanitize=thread)
 target_link_libraries(RuntimeTsanCases PUBLIC "${HEDDLE_LIBOMP}")
 heddle_add_runtime_test(RuntimeTsanTest RuntimeTsanCases HeddleRTTsan)
 heddle_add_runtime_test(RuntimeUserTsanTest RuntimeTsanCases HeddleRT)
+
+heddle_add_runtime_test(ReplayTest HeddleReplay
+                        HeddleTraining HeddleSchedule HeddleLLVMSupport GTest::gmock "${HEDDLE_LIBOMP}")
+target_sources(ReplayTest PRIVATE FusionTest.cpp ReplayTest.cpp)
+target_compile_options(ReplayTest PRIVATE -O0)
+
+add_executable(ReplayExample "${PROJECT_SOURCE_DIR}/examples/replay.cpp")
+target_link_libraries(ReplayExample PRIVATE Heddle::Replay)
+set_target_properties(
+  ReplayExample PROPERTIES CXX_STANDARD 17 RUNTIME_OUTPUT_DIRECTORY
+                                           "${CMAKE_CURRENT_BINARY_DIR}")
+add_test(NAME ReplayExample COMMAND ReplayExample)
+set_tests_properties(
+  ReplayExample PROPERTIES PASS_REGULAR_EXPRESSION
+                           "0.6 V: the longest path .*0.3 V: the gates do not")
