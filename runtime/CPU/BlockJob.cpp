@@ -111,6 +111,7 @@ void BlockJob::runAsTasks() {
     announceRelease(&Me.Blocks);
   };
   KeepThreadState Keep;
+  Within Scope(*this);
   OwnerThread = openmp::threadNumber();
   announceRelease(this);
   for (uint32_t Block = 0; Block < Blocks; ++Block)

@@ -192,6 +192,7 @@ static unsigned takeNestedPost() {
 }
 
 void run(Job &Work) {
+  Within Scope(Work);
   unsigned Index = Work.isNested() ? takeNestedPost() : 0;
   if (Index == PostCount) {
     Work.takePart(0);

@@ -33,8 +33,7 @@ constexpr Cycles CpuClockPeriod = 400 * Microsecond;
 
 void Job::takePart(FunctionRef<void()> Pieces) {
   KeepThreadState Keep;
-  Job *Outer = Self.Current;
-  Self.Current = this;
+  Within Scope(*this);
   Cycles Start = now();
   if (Start - Self.MarkedAt > CpuClockPeriod) {
     Self.MarkedCpu = readClock(CLOCK_THREAD_CPUTIME_ID);
@@ -54,7 +53,6 @@ void Job::takePart(FunctionRef<void()> Pieces) {
   if (Spent > CpuClockPeriod)
     Spent = std::min(Spent, readClock(CLOCK_THREAD_CPUTIME_ID) - CpuBefore);
   Busy.fetch_add(std::max<Cycles>(Spent, 0), Unordered);
-  Self.Current = Outer;
 }
 
 void Job::takePartAlone(FunctionRef<void()> Pieces) {

@@ -6,6 +6,8 @@
 #include "FloatEnv.h"
 #include "Support.h"
 
+#include <utility>
+
 namespace heddle::rt {
 
 class Job;
@@ -19,6 +21,17 @@ struct Member {
   Cycles MarkedCpu; ///< and what that was.
 };
 extern HEDDLE_TLS Member Self;
+
+/// Makes a job the current one for a scope. Regions entered meanwhile nest
+/// under it, even those in a signal handler.
+class Within : Pinned {
+public:
+  explicit Within(Job &Inner) : Outer(std::exchange(Self.Current, &Inner)) {}
+  ~Within() { Self.Current = Outer; }
+
+private:
+  Job *Outer;
+};
 
 /// What a region asks of each thread that works on it.
 struct Demands {

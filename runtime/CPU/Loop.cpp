@@ -78,16 +78,17 @@ Cuts LoopRun::fixedCuts() const {
 // places, whatever the time expected.
 int64_t LoopRun::blocksFor(unsigned Width) const {
   constexpr size_t AllSlots = 64 << 10;
-  uint64_t Most = Entry.teamKind() == TeamKind::Tasks ? 16 : 256;
-  if (SlotStride != 0)
-    Most = std::clamp<uint64_t>(AllSlots / SlotStride / Width, 2, Most);
-  uint64_t Each = Entry.expectedTime() / BlockTime / Width;
+  uint64_t Short = Entry.expectedTime() / BlockTime / Width;
+  // The longer the loop, the longer its blocks can be and still balance it.
+  uint64_t Each = std::min(Short, std::clamp<uint64_t>(Short / 32, 128, 8192));
   // Spawning a task costs about as much as a whole block.
   if (Entry.teamKind() == TeamKind::Tasks)
-    Each /= 16;
-  if (Entry.has(HEDDLE_REGION_FORCED))
-    Each = std::max<uint64_t>(Each, 8);
-  return Width * std::bit_floor(std::clamp<uint64_t>(Each, 1, Most));
+    Each = std::min<uint64_t>(Short / 16, 32);
+  if (Entry.has(HEDDLE_REGION_FORCED) || Entry.has(HEDDLE_REGION_GUESSED_WORK))
+    Each = std::max<uint64_t>(Each, 4);
+  if (SlotStride != 0)
+    Each = std::min<uint64_t>(Each, AllSlots / SlotStride / Width);
+  return Width * std::bit_floor(std::max<uint64_t>(Each, 1));
 }
 
 void LoopRun::runHere(int64_t End) {

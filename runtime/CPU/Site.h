@@ -32,7 +32,7 @@ public:
 
   // Time ---------------------------------------------------------------------
 
-  [[nodiscard]] bool isTimed() const { return Samples != 0; }
+  [[nodiscard]] bool isTimed() const { return Rate != 0; }
 
   /// The sequential time of a call.
   [[nodiscard]] Cycles predict(int64_t Work) const {

@@ -215,6 +215,7 @@ void StepJob::spawnStep(uint32_t Step) {
 // such step it spawns all that do not wait for one.
 void StepJob::runAsTasks() {
   KeepThreadState Keep;
+  Within Scope(*this);
   announceRelease(this);
   for (uint32_t First = 0; First < Plan.step_count; ++First) {
     if (!isUnclaimed(First))

@@ -226,23 +226,23 @@ static bool openTeam(TeamKind Kind, size_t StackNeeded) {
     The.Owned.store(false, std::memory_order_release);
     return false;
   }
-  IsOwner = true;
   Self.Seat = 0;
   startWorkers(Kind, Threads);
+  IsOwner = true;
   return true;
 }
 
 static void closeTeam() {
   KeepThreadState Keep;
+  IsOwner = false;
+  heddle_this_thread.team_open = 0;
   The.Serving.store(false);
   board::wakeSleepers();
   openmp::closeTeam();
-  IsOwner = false;
-  heddle_this_thread.team_open = 0;
   The.Owned.store(false, std::memory_order_release);
 }
 
-unsigned Lease::acquire() {
+unsigned Lease::acquire(size_t StackNeeded) {
   if (!Self.Current) {
     if (IsOwner && The.Kind != Kind)
       closeTeam();

@@ -44,11 +44,9 @@ public:
   explicit Lease(TeamKind Kind) : Kind(Kind) {}
   ~Lease() { release(); }
 
-  /// Makes acquire fail if the workers have less stack than this.
-  void needStack(size_t Bytes) { StackNeeded = Bytes; }
-
-  /// Opens the team unless it is open. Returns its size, or 1 on failure.
-  unsigned acquire();
+  /// Opens the team unless it is open. Returns its size, or 1 if it cannot be
+  /// had or its workers have too little stack.
+  unsigned acquire(size_t StackNeeded = 0);
 
   /// Closes the team, unless it is held or this region is nested.
   void release() {
@@ -62,7 +60,6 @@ public:
 private:
   void releaseOutermost();
 
-  size_t StackNeeded = 0;
   TeamKind Kind;
   bool Outermost = false;
   bool StartedWorkers = false;

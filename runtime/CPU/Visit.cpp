@@ -74,15 +74,6 @@ Mode Visit::decide() {
   Mode Verdict = isGoverned() ? decideByProfit() : Mode::Parallel;
   if (Verdict == Mode::Decline || FloatEnv::current().traps())
     return Mode::Decline;
-
-  // Workers have frames of the runtime below the region's, and the caller has
-  // the program's. A need that is unbounded can only be met roughly.
-  constexpr size_t Slack = 64 << 10;
-  if (Region.stack_bytes == HEDDLE_UNBOUNDED_STACK)
-    Needs.Stack = std::max(stackLeft(), 2 * Slack) - Slack;
-  else
-    Needs.Stack = std::min<uint64_t>(Region.stack_bytes, Forever) + (Slack / 4);
-  Team.needStack(Needs.Stack);
   if (Verdict == Mode::Explore && has(HEDDLE_REGION_GUESSED_WORK))
     Expected = std::max(Expected, LongNested);
   return Verdict;
@@ -147,11 +138,21 @@ bool Visit::isWorthSharing(Cycles Remaining) {
   return true;
 }
 
+// Workers have frames of the runtime below the region's, and the caller has the
+// program's. A need that is unbounded can only be met roughly.
+static size_t stackNeeded(const heddle_region &Region) {
+  constexpr size_t Slack = 64 << 10;
+  if (Region.stack_bytes == HEDDLE_UNBOUNDED_STACK)
+    return std::max(stackLeft(), 2 * Slack) - Slack;
+  return std::min<uint64_t>(Region.stack_bytes, Forever) + (Slack / 4);
+}
+
 unsigned Visit::gather() {
   constexpr int64_t RendezvousRuns = 64;
   Needs.Rendezvous = !isGoverned() && !Self.Current &&
                      History.countForcedRun() < RendezvousRuns;
-  Threads = Team.acquire();
+  Needs.Stack = stackNeeded(Region);
+  Threads = Team.acquire(Needs.Stack);
   return Threads;
 }
 
@@ -190,8 +191,10 @@ void Visit::ranInParallel(Cycles Busy) {
   Cycles Elapsed = Now - Start;
   if (Team.startedWorkers() || !isGoverned())
     return;
+  // A bet also leaves the workers spinning for a while.
+  constexpr Cycles SpinCost = 100 * Microsecond;
   if (IsExploring)
-    History.noteExploration(Elapsed - Busy + (Busy / 16), Now);
+    History.noteExploration(Elapsed - Busy + SpinCost, Now);
   else if (IsTypical)
     History.noteParallel({Work, Elapsed, Busy, Threads}, Now);
 }

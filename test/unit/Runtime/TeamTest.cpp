@@ -187,6 +187,25 @@ TEST_P(Teams, ChangeKindUnderAHold) {
   }
 }
 
+// No lost wake-up and no stale post, over many regions with uneven pauses.
+TEST_P(Teams, SurviveManyShortRegions) {
+  constexpr int Calls = 2000;
+  int Counts[4] = {};
+  Loop L(forced(), 2);
+  L.forEach([&](int64_t I) { ++Counts[I]; });
+  Graph G(forced());
+  G.step(0);
+  G.step(1);
+  G.Task = [&](uint32_t Task) { ++Counts[2 + Task]; };
+  Hold Keep;
+  for (int Call = 0; Call < Calls; ++Call) {
+    ASSERT_TRUE(L.run(LittleWork) && G.run(LittleWork));
+    if (Call % 100 == 0)
+      std::this_thread::sleep_for(std::chrono::microseconds(Call));
+  }
+  EXPECT_EQ(std::ranges::count(Counts, Calls), 4);
+}
+
 TEST_P(Teams, ServeSeveralUserThreadsOneAtATime) {
   heddle_site Shared{InitialThreshold, {}};
   auto User = [&] {
