@@ -1,0 +1,91 @@
+// The piece of a function that an analysis looks at.
+#ifndef HEDDLE_LLVM_ANALYSIS_SCOPE_H
+#define HEDDLE_LLVM_ANALYSIS_SCOPE_H
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/IR/PassManager.h"
+
+namespace llvm {
+class DominatorTree;
+class Loop;
+class LoopInfo;
+class PostDominatorTree;
+class ScalarEvolution;
+class TargetTransformInfo;
+} // namespace llvm
+
+namespace heddle {
+
+/// LLVM's analyses of one function, whose loops must be in simplified and LCSSA
+/// form.
+struct FunctionView {
+  FunctionView(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+
+  /// Ranks grow in program order, leaving room for a callee's variables. A
+  /// block's rank is below those of its instructions.
+  uint64_t rank(const llvm::Value *BlockOrInstruction) const {
+    return Ranks.lookup(BlockOrInstruction);
+  }
+  static constexpr uint64_t RankSpacing = 1 << 20;
+
+  llvm::Function &F;
+  llvm::DominatorTree &DT;
+  llvm::PostDominatorTree &PDT;
+  llvm::LoopInfo &LI;
+  llvm::ScalarEvolution &SE;
+  llvm::TargetTransformInfo &TTI;
+  /// The reachable blocks in program order, with each loop's blocks together.
+  std::vector<llvm::BasicBlock *> Blocks;
+  bool Irreducible = false;
+
+private:
+  llvm::DenseMap<const llvm::Value *, uint64_t> Ranks;
+};
+
+/// A function, a loop, or a run of code that is entered at its first
+/// instruction. Values from outside are fixed while it runs.
+class Scope {
+public:
+  explicit Scope(const FunctionView &View);
+  Scope(const FunctionView &View, const llvm::Loop &L);
+  Scope(const FunctionView &View, std::vector<llvm::Instruction *> Code);
+
+  bool contains(const llvm::Value *V) const { return Members.contains(V); }
+  bool contains(const llvm::Loop *L) const;
+  /// In program order.
+  llvm::ArrayRef<llvm::Instruction *> code() const { return Code; }
+  const llvm::Loop *loop() const { return TheLoop; }
+  bool isFunction() const { return WholeFunction; }
+
+  /// The pointers that Pointer may be derived from, looking through offsets,
+  /// and through choices made within the scope.
+  llvm::SmallVector<llvm::Value *, 2> origins(llvm::Value *Pointer) const;
+
+  /// Whether the object is made anew by each run of the scope (each iteration,
+  /// for a loop), so that nothing earlier can have touched it.
+  bool creates(const llvm::Value *Object) const;
+
+  /// The local variables from outside that begin and end their lives here.
+  llvm::SmallVector<llvm::Instruction *, 4> confinedLocals() const;
+
+  const FunctionView &View;
+
+private:
+  bool livesInOneIteration(const llvm::Instruction &Alloca) const;
+
+  std::vector<llvm::Instruction *> Code;
+  llvm::DenseSet<const llvm::Value *> Members;
+  const llvm::Loop *TheLoop = nullptr;
+  bool WholeFunction = false;
+  mutable llvm::DenseMap<const llvm::Value *, bool> ShortLived;
+};
+
+llvm::Value *stripOffsets(llvm::Value *Pointer);
+
+/// The instructions that use Pointer or an offset from it, offsets aside.
+llvm::SmallVector<const llvm::Instruction *, 8>
+usersThroughOffsets(const llvm::Value &Pointer);
+
+} // namespace heddle
+
+#endif

@@ -1,0 +1,17 @@
+// Carries out a function's plan. The original code stays, behind each region's
+// test of work and its call to the runtime.
+#ifndef HEDDLE_LLVM_EMISSION_EMIT_H
+#define HEDDLE_LLVM_EMISSION_EMIT_H
+
+#include "heddle/LLVM/Options.h"
+#include "heddle/LLVM/Planning/Regions.h"
+
+namespace heddle {
+
+/// Returns the functions that it makes. Leaves every analysis of Plan.F stale.
+std::vector<llvm::Function *> emit(const FunctionPlan &Plan,
+                                   const Options &Chosen);
+
+} // namespace heddle
+
+#endif

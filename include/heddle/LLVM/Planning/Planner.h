@@ -1,0 +1,47 @@
+// Chooses the regions of a module.
+#ifndef HEDDLE_LLVM_PLANNING_PLANNER_H
+#define HEDDLE_LLVM_PLANNING_PLANNER_H
+
+#include "heddle/LLVM/Analysis/Summaries.h"
+#include "heddle/LLVM/Options.h"
+#include "heddle/LLVM/Planning/Regions.h"
+
+namespace heddle {
+
+/// Valid only while the module is unchanged.
+class Planner {
+public:
+  Planner(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
+          const Options &Chosen)
+      : Callees(M, FAM), Pointers(M), Chosen(Chosen) {}
+
+  /// Plans every function, callees first.
+  void planModule();
+  /// For is a set of Callers: those that the plan must be right for.
+  FunctionPlan plan(llvm::Function &F, unsigned For);
+
+  /// The plan of the function that I calls, if it has one yet.
+  const FunctionPlan *planOfCallee(const llvm::Instruction &I) const;
+  /// The typical cycles that Code spends in parallel loops, its callees' too.
+  double divisibleCycles(llvm::ArrayRef<llvm::Instruction *> Code,
+                         const FunctionPlan &Plan);
+
+  Summaries Callees;
+  PointsTo Pointers;
+  const Options &Chosen;
+  llvm::MapVector<const llvm::Function *, FunctionPlan> Plans;
+};
+
+/// Whether Heddle may change the function at all.
+bool isEligible(const llvm::Function &F, const Options &Chosen);
+/// Marks a function that has been through Heddle, or that Heddle made.
+inline constexpr const char *AlreadyDone = "heddle-done";
+
+/// Adds the loops' regions, refusals and holds to Plan.
+void planLoops(Planner &Module, unsigned For, FunctionPlan &Plan);
+/// Adds the task graphs. The loops must have been planned.
+void planGraphs(Planner &Module, unsigned For, FunctionPlan &Plan);
+
+} // namespace heddle
+
+#endif

@@ -1,0 +1,86 @@
+// What planning decides and emission carries out. Planning only reads the IR.
+#ifndef HEDDLE_LLVM_PLANNING_REGIONS_H
+#define HEDDLE_LLVM_PLANNING_REGIONS_H
+
+#include "heddle/LLVM/Analysis/CarriedValues.h"
+#include "heddle/LLVM/Analysis/LoopMemory.h"
+#include "heddle/Schedule/Lowering.h"
+
+namespace heddle {
+
+struct Region {
+  llvm::DebugLoc Place;
+  /// From 1, in the module.
+  unsigned Number = 0;
+  /// Must hold on entry.
+  Expr Guard;
+  /// The whole of a loop; what is off the critical path of a graph.
+  Cost Work;
+  uint64_t StackBytes = 0;
+  /// See HEDDLE_REGION_FIXED_SHAPE.
+  bool FixedShape = false;
+  AliasSets Aliases;
+};
+
+struct LoopRegion : Region {
+  llvm::Loop *TheLoop = nullptr;
+  Expr Iterations;
+  CarriedValues Carried;
+  std::vector<PrivateBuffer> Buffers;
+  llvm::SmallVector<llvm::Instruction *, 4> Locals;
+  bool Doubtful = false;
+  bool HasInner = false;
+};
+
+/// One instruction, or a branch with everything up to where its paths meet.
+struct Item {
+  /// The instruction or the branch.
+  llvm::Instruction *First = nullptr;
+  /// Where the paths meet. Its phis belong to the item.
+  llvm::BasicBlock *Join = nullptr;
+};
+
+struct GraphRegion : Region {
+  /// Consecutive, in program order.
+  std::vector<Item> Items;
+  struct TaskCode {
+    llvm::SmallVector<unsigned, 4> Items;
+    llvm::SmallVector<llvm::Instruction *, 2> Locals;
+  };
+  /// Numbered as in Graph.
+  std::vector<TaskCode> Tasks;
+  unsigned HeavyTasks = 0;
+  std::optional<TaskGraph> Graph;
+  Machine Processors;
+  Plan Schedule;
+  StepTables Steps;
+};
+
+struct Declined {
+  llvm::DebugLoc Place;
+  const llvm::BasicBlock *Block;
+  /// "loop" or "calls".
+  llvm::StringRef What;
+  Refusal Why;
+};
+
+struct FunctionPlan {
+  llvm::Function *F = nullptr;
+  /// Outer regions come before those within them.
+  std::vector<LoopRegion> Loops;
+  std::vector<GraphRegion> Graphs;
+  /// Serial loops that keep the team open for the regions they enter.
+  std::vector<llvm::Loop *> Holds;
+  std::vector<Declined> Refusals;
+  /// How many refusals and inspections are over pointers that the function's
+  /// callers might tell apart.
+  unsigned AliasDoubts = 0;
+  /// It or a callee has a region.
+  bool EntersRegions = false;
+  /// The part of its typical time that is spent in parallel loops.
+  double DivisibleShare = 0;
+};
+
+} // namespace heddle
+
+#endif

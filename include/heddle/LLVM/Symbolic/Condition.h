@@ -1,0 +1,40 @@
+// Conditions are expressions: one holds when it is defined and >= 0. An unknown
+// expression never holds.
+#ifndef HEDDLE_LLVM_SYMBOLIC_CONDITION_H
+#define HEDDLE_LLVM_SYMBOLIC_CONDITION_H
+
+#include "heddle/LLVM/Symbolic/Expr.h"
+
+namespace heddle {
+
+/// A proof.
+bool alwaysHolds(Expr Condition);
+
+/// A guess: whether the condition can hold when sizes are 2 or more. It keeps
+/// Heddle from emitting guards that only an empty loop would pass.
+bool isPlausible(Expr Condition);
+
+/// A guess: the value when every unknown is as near to Size as it can be.
+double typicalValue(Expr E, double Size = 64);
+
+/// Unknown if either is implausible.
+Expr allOf(Expr A, Expr B);
+/// Leaves out an alternative that is implausible. A is tried first.
+Expr anyOf(Expr A, Expr B);
+
+/// [Least, Most] lies within the range of an integer type. The limits of a
+/// 64-bit type are not expressible, and are taken to be 2^62.
+Expr isWithin(Expr Least, Expr Most, Interval Type);
+
+/// The conditions that all hold when this one does.
+llvm::SmallVector<Expr, 4> conjuncts(Expr Condition);
+
+/// Comparisons that are undefined when an operand is, so that they can be
+/// negated and selected on.
+inline Expr isZero(Expr X) { return minOf(X, -X); }
+inline Expr isNonZero(Expr X) { return maxOf(X - 1, -X - 1); }
+Expr negate(Expr Test);
+
+} // namespace heddle
+
+#endif

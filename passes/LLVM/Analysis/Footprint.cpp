@@ -1,0 +1,95 @@
+// Footprints as data: merging, walking and printing.
+#include "heddle/LLVM/Analysis/Footprint.h"
+#include "llvm/IR/Function.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace llvm;
+
+namespace heddle {
+
+void Effects::add(const Effects &Other) {
+  if (!Barrier)
+    Barrier = Other.Barrier;
+  if (!Prints)
+    Prints = Other.Prints;
+  SetsErrno |= Other.SetsErrno;
+  DisturbsTeam |= Other.DisturbsTeam;
+  StackBytes = std::max(StackBytes, Other.StackBytes);
+}
+
+void forEachAtom(ArrayRef<Expr> Roots, function_ref<void(const Atom &)> Visit) {
+  SmallPtrSet<const Atom *, 16> Seen;
+  SmallVector<Expr, 16> Pending(Roots);
+  while (!Pending.empty()) {
+    Expr E = Pending.pop_back_val();
+    if (!E)
+      continue;
+    for (const Term &T : E.terms())
+      for (const Atom *A : T.Factors)
+        if (Seen.insert(A).second) {
+          Visit(*A);
+          append_range(Pending, A->Operands);
+          Pending.append({A->Lower, A->Upper});
+        }
+  }
+}
+
+SmallVector<Expr, 8> expressionsOf(const Access &A) {
+  SmallVector<Expr, 8> All{A.Base, A.Address, A.Size, A.Certain, A.Surprise};
+  append_range(All, A.Facts);
+  if (A.Address)
+    for (const Atom *Counter : A.Loops)
+      All.push_back(A.Address.context().of(Counter));
+  return All;
+}
+
+void Footprint::forEachAtom(function_ref<void(const Atom &)> Visit) const {
+  SmallVector<Expr, 64> All;
+  for (const Access &A : Accesses)
+    append_range(All, expressionsOf(A));
+  heddle::forEachAtom(All, Visit);
+}
+
+uint64_t frameBytes(const Function &F) {
+  uint64_t Bytes = 256;
+  for (const Instruction &I : F.getEntryBlock())
+    if (const auto *Local = dyn_cast<AllocaInst>(&I))
+      if (std::optional<TypeSize> Size =
+              Local->getAllocationSize(F.getDataLayout()))
+        Bytes = SaturatingAdd(Bytes, Size->getKnownMinValue());
+  return Bytes;
+}
+
+std::string describe(const Access &A) {
+  std::string Text = std::string(A.Writes ? "the write of " : "the read of ") +
+                     describe(*A.Object) + placeOf(*A.Inst);
+  if (A.Inst != A.Site)
+    Text += " (in '" + sourceName(*A.Inst->getFunction()) + "')";
+  return Text;
+}
+
+raw_ostream &operator<<(raw_ostream &OS, const Footprint &Print) {
+  for (const Access &A : Print.Accesses) {
+    OS << (!A.Writes ? "  reads " : A.Reads ? "  updates " : "  writes ");
+    A.Object->printAsOperand(OS, /*PrintType=*/false);
+    if (A.Address && A.Size)
+      OS << " at " << A.Address - A.Base << ", " << A.Size << " bytes";
+    for (Expr Fact : A.Facts)
+      OS << ", " << Fact << " >= 0";
+    OS << '\n';
+  }
+  Print.forEachAtom([&](const Atom &A) {
+    if (A.Upper)
+      OS << "  " << A.Upper.context().of(&A) << " <= " << A.Upper << '\n';
+  });
+  if (Print.Does.Barrier)
+    OS << "  barrier: " << Print.Does.Barrier->Reason << '\n';
+  if (Print.Does.SetsErrno)
+    OS << "  sets errno\n";
+  if (Print.Does.Prints)
+    OS << "  prints\n";
+  return OS << "  cycles " << Print.Takes.Cycles
+            << (Print.Takes.Guessed ? " (guessed)\n" : "\n");
+}
+
+} // namespace heddle

@@ -1,0 +1,369 @@
+// Collects a scope's accesses, and restates those of its callees.
+#include "heddle/LLVM/Analysis/Barriers.h"
+#include "heddle/LLVM/Analysis/CostModel.h"
+#include "heddle/LLVM/Analysis/Library.h"
+#include "heddle/LLVM/Analysis/Summaries.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/PostDominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include <cmath>
+#include <set>
+
+using namespace llvm;
+
+namespace heddle {
+
+namespace {
+constexpr size_t MaxAccesses = 4000, MaxFacts = 8;
+
+/// An argument as the callee sees it.
+struct Actual {
+  Value *Pointer = nullptr;
+  Expr Value;
+  LoadSet Steering;
+};
+
+/// Whether a fact can bound one of the atoms. What a fact loads from is beside
+/// the point: `a[i] > 0` says nothing about i.
+bool bearsOn(Expr Fact, const SmallPtrSetImpl<const Atom *> &Atoms) {
+  return Fact && any_of(Fact.terms(), [&](const Term &T) {
+           return any_of(T.Factors, [&](const Atom *A) {
+             if (A->Is == Atom::Value && A->Source->getType()->isPointerTy())
+               return false;
+             return Atoms.contains(A) ||
+                    (A->Is != Atom::Load && any_of(A->Operands, [&](Expr E) {
+                       return bearsOn(E, Atoms);
+                     }));
+           });
+         });
+}
+
+bool isConstantMemory(const Value *Object) {
+  const auto *Global = dyn_cast<GlobalVariable>(Object);
+  return Global && Global->isConstant();
+}
+
+class Builder {
+public:
+  Builder(const Scope &Where, Translator &Values, Summaries &Callees,
+          const LoadSet &Opaque)
+      : Where(Where), View(Where.View), Values(Values), Callees(Callees),
+        Context(Callees.context()), Opaque(Opaque),
+        Costs(Context, Where, Values) {}
+
+  Footprint build(ArrayRef<Instruction *> Code) {
+    for (Instruction *I : Code) {
+      Values.takeSteering();
+      visit(*I);
+    }
+    Result.Takes = Costs.total();
+    return std::move(Result);
+  }
+
+private:
+  void visit(Instruction &I);
+  void visitLibraryCall(CallBase &Call, const LibraryModel &Model);
+  void visitComparator(CallBase &Call, unsigned Argument);
+  void visitKnownCall(CallBase &Call, Function &Callee);
+  Cost inlineSummary(CallBase &Call, Function &Callee, ArrayRef<Actual> Actuals,
+                     bool Once);
+  void addDirect(Instruction &I, Value *Pointer, Expr Size, bool Reads,
+                 bool Writes, bool Fills);
+  void addThrough(Value *Pointer, const Access &A);
+  void add(Access A);
+  void placeInScope(Access &A);
+  Expr whenRuns(const BasicBlock *BB);
+  Expr bytesOf(Type *T) const;
+
+  const Scope &Where;
+  const FunctionView &View;
+  Translator &Values;
+  Summaries &Callees;
+  ExprContext &Context;
+  const LoadSet &Opaque;
+  CostModel Costs;
+  Footprint Result;
+  std::set<SmallVector<uintptr_t, 12>> Seen;
+};
+
+Expr Builder::bytesOf(Type *T) const {
+  TypeSize Size = View.F.getDataLayout().getTypeStoreSize(T);
+  return Size.isScalable() ? Expr() : Context.constant(Size.getFixedValue());
+}
+
+void Builder::visit(Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  if (Call && !isa<CallInst>(Call) && !Result.Does.Barrier)
+    Result.Does.Barrier = {"Exception", "a call may throw" + placeOf(I)};
+  if (Function *Callee = Call ? knownCallee(*Call) : nullptr)
+    return visitKnownCall(*Call, *Callee);
+  if (std::optional<LibraryModel> Model =
+          Call ? libraryModel(*Call) : std::nullopt)
+    return visitLibraryCall(*Call, *Model);
+
+  if (!Result.Does.Barrier || !Result.Does.DisturbsTeam)
+    Result.Does.add(ownEffects(I));
+  if (Call && !isa<IntrinsicInst>(Call))
+    Costs.addCall(I, {Context.constant(100), true, INFINITY});
+  else
+    Costs.addInstruction(I);
+  if (Value *Pointer = getLoadStorePointerOperand(&I))
+    addDirect(I, Pointer, bytesOf(getLoadStoreType(&I)), isa<LoadInst>(I),
+              isa<StoreInst>(I), isa<StoreInst>(I));
+}
+
+void Builder::visitLibraryCall(CallBase &Call, const LibraryModel &Model) {
+  Result.Does.add({.Prints = Model.Prints ? &Call : nullptr,
+                   .SetsErrno = Model.SetsErrno,
+                   .StackBytes = 4096});
+  Expr Cycles = Context.constant(Model.Cycles);
+  for (const LibraryModel::Touch &T : Model.Touches) {
+    Expr Size = T.Bytes ? Context.constant(T.Bytes) : Expr();
+    for (unsigned Count : T.Counts)
+      Size = Size * Values.unsignedValue(Call.getArgOperand(Count));
+    if (!T.Counts.empty() && Size)
+      Cycles = Model.Comparator ? Size * 20
+                                : floorDiv(Size, Context.constant(16)) + 4;
+    addDirect(Call, Call.getArgOperand(T.Argument), Size, T.Reads, T.Writes,
+              T.Fills);
+  }
+  Costs.addCall(Call, {Cycles, false, 0});
+  if (Model.Comparator)
+    visitComparator(Call, *Model.Comparator);
+}
+
+void Builder::visitComparator(CallBase &Call, unsigned Argument) {
+  auto *Compare = dyn_cast<Function>(Call.getArgOperand(Argument));
+  if (!Compare || !hasFinalBody(*Compare) || Compare->arg_size() != 2)
+    return Result.Does.add(ownEffects(Call));
+  SmallVector<Actual, 2> Elements;
+  for (unsigned I : {0, 1}) {
+    Atom *Position = Context.variable(View.rank(&Call) - 2 + I, {0, INT64_MAX});
+    Position->Upper = Values.unsignedValue(Call.getArgOperand(1)) - 1;
+    Expr Address =
+        Values.signedValue(Call.getArgOperand(0)) +
+        Context.of(Position) * Values.unsignedValue(Call.getArgOperand(2));
+    Elements.push_back({Call.getArgOperand(0), Address, Values.takeSteering()});
+  }
+  inlineSummary(Call, *Compare, Elements, /*Once=*/false);
+}
+
+void Builder::visitKnownCall(CallBase &Call, Function &Callee) {
+  SmallVector<Actual, 8> Actuals;
+  for (Use &Operand : Call.args()) {
+    if (Type *Copied = Call.getParamByValType(Operand.getOperandNo()))
+      addDirect(Call, Operand, bytesOf(Copied), true, false, false);
+    Expr Value = Values.signedValue(Operand);
+    Actuals.push_back({Operand, Value, Values.takeSteering()});
+  }
+  Costs.addCall(Call, inlineSummary(Call, Callee, Actuals, /*Once=*/true));
+}
+
+Cost Builder::inlineSummary(CallBase &Call, Function &Callee,
+                            ArrayRef<Actual> Actuals, bool Once) {
+  const Summary &Inside = Callees.of(Callee, Opaque);
+  Result.Does.add(Inside.Does);
+
+  DenseMap<const Atom *, Atom *> Renamed;
+  Rewriter Restate([&](const Atom &A, Rewriter &) -> std::optional<Expr> {
+    if (A.Is == Atom::Variable)
+      return Context.of(Renamed.at(&A));
+    if (const auto *Formal = dyn_cast_if_present<Argument>(A.Source))
+      return Actuals[Formal->getArgNo()].Value;
+    return std::nullopt;
+  });
+  Cost Takes = Inside.Takes;
+  Takes.Cycles = Restate(Takes.Cycles) + 4;
+  if (Result.Does.Barrier)
+    return Takes;
+
+  uint64_t Rank = View.rank(&Call);
+  for (const Atom *Old : Inside.Variables) {
+    Atom *New = Renamed[Old] = Context.variable(++Rank, Old->Range);
+    New->IsCounter = Old->IsCounter;
+    New->Lower = Restate(Old->Lower);
+    New->Upper = Restate(Old->Upper);
+  }
+  for (Access A : Inside.Accesses) {
+    forEachAtom(expressionsOf(A), [&](const Atom &Part) {
+      if (const auto *Formal = dyn_cast_if_present<Argument>(Part.Source))
+        A.Steering.insert_range(Actuals[Formal->getArgNo()].Steering);
+    });
+    A.Site = &Call;
+    for (const Atom *&Counter : A.Loops)
+      Counter = Renamed.at(Counter);
+    for (Expr *E : {&A.Base, &A.Address, &A.Size, &A.Certain, &A.Surprise})
+      *E = Restate(*E);
+    for (Expr &Fact : A.Facts)
+      Fact = Restate(Fact);
+    erase_if(A.Facts, [](Expr Fact) { return !Fact || alwaysHolds(Fact); });
+    if (!Once)
+      A.Certain = {};
+    if (const auto *Formal = dyn_cast<Argument>(A.Object))
+      addThrough(Actuals[Formal->getArgNo()].Pointer, A);
+    else
+      add(std::move(A));
+  }
+  return Takes;
+}
+
+void Builder::addDirect(Instruction &I, Value *Pointer, Expr Size, bool Reads,
+                        bool Writes, bool Fills) {
+  if (Result.Does.Barrier)
+    return;
+  Access A;
+  A.Inst = A.Site = &I;
+  A.Address = Values.signedValue(Pointer);
+  A.Size = Size;
+  A.Reads = Reads;
+  A.Writes = Writes;
+  A.Certain = Fills ? Context.constant(0) : Expr();
+  if (auto *Load = dyn_cast<LoadInst>(&I))
+    A.Surprise = Values.surprise(*Load);
+  A.Steering = Values.takeSteering();
+  addThrough(Pointer, A);
+}
+
+/// Adds the access once for each object that the pointer may point into.
+void Builder::addThrough(Value *Pointer, const Access &A) {
+  SmallVector<Value *, 2> Objects = Where.origins(Pointer);
+  for (Value *Object : Objects) {
+    Access Part = A;
+    Part.Object = Object;
+    Part.Base = Values.signedValue(Object);
+    if (Objects.size() > 1) {
+      Part.Certain = {};
+      // It may come from an earlier iteration than the one in hand.
+      if (!Part.Base.isInvariant())
+        Part.Base = {};
+    }
+    add(std::move(Part));
+  }
+}
+
+void Builder::add(Access A) {
+  A.Steering.insert_range(Values.takeSteering());
+  // A copy made for the call is the callee's own, but until it is written it
+  // reads like the original.
+  const auto *Formal = dyn_cast<Argument>(A.Object);
+  bool OwnCopy = Where.isFunction() && Formal && Formal->hasByValAttr() &&
+                 !Formal->onlyReadsMemory();
+  if (Where.creates(A.Object) || OwnCopy) {
+    Result.Hidden.insert(A.Inst);
+    return;
+  }
+  if (!A.Writes && isConstantMemory(A.Object) &&
+      (!isa<LoadInst>(A.Inst) || A.Surprise.asConstant() == 0))
+    return;
+  if (A.Address && A.Size) {
+    placeInScope(A);
+  } else {
+    A.Address = A.Size = A.Certain = {};
+    A.Facts.clear();
+    A.Loops.clear();
+  }
+
+  // Integer accesses are told apart: any of them may steer, or accumulate.
+  bool Integer = isa<LoadInst, StoreInst>(A.Inst) &&
+                 symbolicWidth(getLoadStoreType(A.Inst));
+  SmallVector<uintptr_t, 12> Key{
+      uintptr_t(A.Object),
+      A.Reads,
+      A.Writes,
+      uintptr_t(Integer ? A.Inst : nullptr),
+      uintptr_t(A.Inst->getMetadata(LLVMContext::MD_tbaa)),
+      uintptr_t(A.Site->getMetadata(LLVMContext::MD_alias_scope)),
+      uintptr_t(A.Site->getMetadata(LLVMContext::MD_noalias))};
+  for (Expr E : expressionsOf(A))
+    Key.push_back(E.id());
+  for (const Instruction *Load : A.Steering)
+    Key.push_back(uintptr_t(Load));
+  if (Seen.insert(std::move(Key)).second)
+    Result.Accesses.push_back(std::move(A));
+  if (Result.Accesses.size() > MaxAccesses)
+    Result.Does.Barrier = {"Budget", "it has too many accesses to analyse"};
+}
+
+/// Adds what the access's place in the scope says: its loops and conditions.
+void Builder::placeInScope(Access &A) {
+  const BasicBlock *BB = A.Site->getParent();
+  for (const Loop *L = View.LI.getLoopFor(BB); Where.contains(L);
+       L = L->getParentLoop())
+    A.Loops.insert(A.Loops.begin(), Values.counter(*L));
+  if (A.Certain) {
+    A.Certain = minOf(A.Certain, whenRuns(BB));
+    LoadSet Needed = Values.takeSteering();
+    if (A.Certain)
+      A.Steering.insert_range(Needed);
+  }
+
+  SmallPtrSet<const Atom *, 16> Atoms;
+  auto Gather = [&](ArrayRef<Expr> Roots) {
+    forEachAtom(Roots, [&](const Atom &Part) {
+      Atoms.insert(&Part);
+      if (const Loop *L = Values.loopOf(&Part))
+        Values.lastIteration(*L);
+    });
+    A.Steering.insert_range(Values.takeSteering());
+  };
+  Gather({A.Address, A.Size});
+  for (auto [Condition, Truth] : Values.conditionsOf(BB)) {
+    size_t Before = A.Facts.size();
+    for (Expr Fact : Values.factsFrom(Condition, Truth))
+      if (A.Facts.size() < MaxFacts && bearsOn(Fact, Atoms) &&
+          (Where.isFunction() || !Fact.isInvariant()) && !alwaysHolds(Fact))
+        A.Facts.push_back(Fact);
+    if (LoadSet Needed = Values.takeSteering(); A.Facts.size() > Before)
+      A.Steering.insert_range(Needed);
+  }
+  Gather(A.Facts);
+  if (A.Certain)
+    Gather(expressionsOf(A));
+}
+
+/// A condition under which the block runs in every iteration of the scope's
+/// loops around it.
+Expr Builder::whenRuns(const BasicBlock *BB) {
+  const Loop *Innermost = View.LI.getLoopFor(BB);
+  for (const Loop *L = Innermost; Where.contains(L); L = L->getParentLoop())
+    if (!L->isLoopSimplifyForm() || L->getExitingBlock() != L->getLoopLatch() ||
+        !Values.exactLastIteration(*L))
+      return {};
+  Expr When = Context.constant(0);
+  const BasicBlock *Entry = Where.code().front()->getParent();
+  while (When && BB != Entry) {
+    const DomTreeNode *Above = View.DT.getNode(BB)->getIDom();
+    if (!Above)
+      return {};
+    const BasicBlock *From = Above->getBlock();
+    const Loop *Left = View.LI.getLoopFor(From);
+    const auto *Branch = dyn_cast<BranchInst>(From->getTerminator());
+    if (Left && !Left->contains(BB)) {
+      while (Left->getParentLoop() && !Left->getParentLoop()->contains(BB))
+        Left = Left->getParentLoop();
+      From = Left->getLoopPreheader();
+      Branch = nullptr;
+    }
+    if (!From)
+      return {};
+    if (!View.PDT.dominates(BB, From)) {
+      if (!Branch || !Branch->isConditional() || !BB->getSinglePredecessor())
+        return {};
+      Expr Taken = Values.test(Branch->getCondition());
+      if (Taken.has(ExprNode::Loads) && !Taken.isInvariant())
+        return {};
+      When = minOf(When, Branch->getSuccessor(0) == BB ? Taken : negate(Taken));
+    }
+    BB = From;
+  }
+  return When;
+}
+} // namespace
+
+Footprint footprintOf(ArrayRef<Instruction *> Code, const Scope &Where,
+                      Translator &Values, Summaries &Callees,
+                      const LoadSet &Opaque) {
+  return Builder(Where, Values, Callees, Opaque).build(Code);
+}
+
+} // namespace heddle

@@ -1,0 +1,291 @@
+#include "heddle/LLVM/Analysis/LoopMemory.h"
+#include "heddle/LLVM/Analysis/Inspection.h"
+
+using namespace llvm;
+
+namespace heddle {
+
+namespace {
+/// Past this many pairs, two arrays are tested only as wholes.
+constexpr size_t MaxInPlacePairs = 8;
+
+using Pair = std::pair<const Access *, const Access *>;
+
+/// The accesses with one base, or the accumulators among them.
+struct Group {
+  SmallVector<const Access *, 4> Accesses;
+  bool Private = false;
+  /// Its iterations can be told apart only by inspection.
+  bool Irregular = false;
+  bool Inspected = false;
+};
+
+SmallVector<Pair, 8> pairsOf(const Group &X, const Group &Y) {
+  SmallVector<Pair, 8> Pairs;
+  for (auto [I, A] : enumerate(X.Accesses))
+    for (const Access *B : ArrayRef(Y.Accesses).drop_front(&X == &Y ? I : 0))
+      if (mayConflict(*A, *B))
+        Pairs.emplace_back(A, B);
+  return Pairs;
+}
+
+class Checker {
+public:
+  Checker(const LoopQuestion &Loop, Dependences &Tests, Summaries &Callees)
+      : Loop(Loop), Tests(Tests), Callees(Callees), Steering(Loop.Steering),
+        Inspector(Tests, Loop.Counter, Loop.Last),
+        Guard(Loop.Last.context().constant(0)) {}
+  LoopMemory run();
+
+private:
+  bool steers(const Access &A) const {
+    return !A.Writes && Steering.contains(A.Inst);
+  }
+  void formGroups();
+  void checkWithin(size_t Index);
+  Expr independent(const Access &A, const Access &B);
+  bool privatize(size_t Index);
+  void checkBetween(size_t First, size_t Second);
+  Expr inPlace(ArrayRef<Pair> Pairs);
+  void inspect();
+  void fail(const Access &A, const Access &B);
+  void describeAliases();
+
+  const LoopQuestion &Loop;
+  Dependences &Tests;
+  Summaries &Callees;
+  LoadSet Steering;
+  Inspection Inspector;
+  std::vector<Group> Groups;
+  std::optional<Pair> FirstInspected;
+  Expr Guard;
+  LoopMemory Result;
+};
+
+void Checker::fail(const Access &A, const Access &B) {
+  for (const Access *Each : {&A, &B})
+    if (steers(*Each))
+      Result.Unstable.insert(Each->Inst);
+  Result.WantsCallers |= !haveSameBase(A, B);
+  if (!Result.Refused)
+    Result.Refused = conflictBetween(A, B, "in another iteration");
+}
+
+void Checker::formGroups() {
+  for (const Access &A : Loop.Print.Accesses) {
+    Steering.insert_range(A.Steering);
+    auto Same = find_if(Groups, [&](const Group &G) {
+      return haveSameBase(*G.Accesses[0], A) && haveSameBase(A, *G.Accesses[0]);
+    });
+    (Same == Groups.end() ? Groups.emplace_back() : *Same)
+        .Accesses.push_back(&A);
+  }
+  for (const Instruction *Load : Loop.Print.Hidden)
+    if (Steering.contains(Load))
+      Result.Unstable.insert(Load);
+  for (const Access &A : Loop.Print.Accesses) {
+    if (!steers(A))
+      continue;
+    if (Expr Both = allOf(Guard, isAsExpected(A)))
+      Guard = Both;
+    else
+      Result.Unstable.insert(A.Inst);
+  }
+}
+
+Expr Checker::independent(const Access &A, const Access &B) {
+  if (Tests.isOverBudget())
+    return {};
+  // A load that steers must not be overwritten even by its own iteration.
+  bool Whole = steers(A) || steers(B);
+  auto Across = [&](Scanning Scans) {
+    return Whole ? Expr()
+                 : Tests.apartAcross(A, B, Loop.Counter, Loop.Last, Scans);
+  };
+  Expr Condition = Across(Scanning::Never);
+  if (!alwaysHolds(Condition) && &A != &B)
+    Condition = anyOf(Condition, Tests.neverMeet(A, B, Scanning::Never));
+  return Condition ? Condition : Across(Scanning::Allowed);
+}
+
+bool Checker::privatize(size_t Index) {
+  Group &G = Groups[Index];
+  std::optional<heddle_buffer_kind> Kind;
+  Group Sums{{}, true}, Others;
+  for (const Access *A : G.Accesses) {
+    std::optional<heddle_buffer_kind> Own = accumulatorKind(*A);
+    Kind = Kind ? Kind : Own;
+    (Own && Own == Kind ? Sums : Others).Accesses.push_back(A);
+  }
+  std::optional<PrivateBuffer> Buffer;
+  if (none_of(G.Accesses, [&](const Access *A) { return steers(*A); }))
+    Buffer = asScratch(G.Accesses, Loop.Where, Tests, Callees);
+  if (Buffer) {
+    G.Private = true;
+  } else {
+    Buffer = Kind ? asAccumulators(Sums.Accesses, Loop.Where, Tests) : Buffer;
+    if (!Buffer)
+      return false;
+    G = std::move(Sums);
+    if (!Others.Accesses.empty())
+      Groups.push_back(std::move(Others));
+  }
+  Guard = allOf(Guard, Buffer->Range.Valid);
+  Result.Buffers.push_back(std::move(*Buffer));
+  return true;
+}
+
+void Checker::checkWithin(size_t Index) {
+  Expr Needed = Guard;
+  SmallVector<Pair, 4> Open;
+  for (auto [A, B] : pairsOf(Groups[Index], Groups[Index])) {
+    if (Expr Both = allOf(Needed, independent(*A, *B)))
+      Needed = Both;
+    else
+      Open.emplace_back(A, B);
+  }
+  if (Open.empty()) {
+    Result.Doubtful |= Needed != Guard;
+    Guard = Needed;
+    return;
+  }
+  // With an unstable load the ranges mean nothing yet.
+  bool Unstable = any_of(
+      Open, [&](Pair P) { return steers(*P.first) || steers(*P.second); });
+  if (!Unstable && privatize(Index))
+    return;
+  for (auto [A, B] : Open) {
+    if (Unstable || !Loop.MayInspect || !Inspector.couldSeparate(*A, *B))
+      fail(*A, *B);
+    FirstInspected = FirstInspected.value_or(Pair(A, B));
+  }
+  Groups[Index].Irregular = Groups[Index].Inspected = true;
+}
+
+/// The two may also be one array that is updated in place, as in add(a, a, b).
+Expr Checker::inPlace(ArrayRef<Pair> Pairs) {
+  Expr All = Pairs.size() <= MaxInPlacePairs ? Guard * 0 : Expr();
+  for (auto [A, B] : Pairs) {
+    if (!All || steers(*A) || steers(*B) ||
+        (A->Address - A->Base) != (B->Address - B->Base))
+      return {};
+    All = allOf(All, Tests.apartAcross(*A, *B, Loop.Counter, Loop.Last,
+                                       Scanning::Never));
+  }
+  return All;
+}
+
+void Checker::checkBetween(size_t First, size_t Second) {
+  Group &X = Groups[First], &Y = Groups[Second];
+  SmallVector<Pair, 8> Pairs = pairsOf(X, Y);
+  erase_if(Pairs,
+           [&](Pair P) { return Tests.areDistinct(*P.first, *P.second); });
+  bool Disjoint = true, AnyPrivate = X.Private || Y.Private;
+
+  SmallSetVector<const Access *, 4> Left, Right;
+  Left.insert_range(make_first_range(Pairs));
+  Right.insert_range(make_second_range(Pairs));
+  Expr Apart;
+  if (!Pairs.empty() && Left[0]->Base.isInvariant() &&
+      Right[0]->Base.isInvariant() && !haveSameBase(*Left[0], *Right[0]))
+    Apart = areApart(Tests.hull(Left.getArrayRef(), Scanning::Never),
+                     Tests.hull(Right.getArrayRef(), Scanning::Never));
+  if (Apart) {
+    Expr Either = anyOf(Apart, AnyPrivate ? Expr() : inPlace(Pairs));
+    Disjoint = Either == Apart;
+    Guard = allOf(Guard, Either);
+    Pairs.clear();
+  }
+  for (auto [A, B] : Pairs) {
+    Expr Condition = Tests.isOverBudget()
+                         ? Expr()
+                         : Tests.neverMeet(*A, *B, Scanning::Allowed);
+    Result.WantsCallers |= !Condition || Condition.has(ExprNode::Scans);
+    if (Expr Both = allOf(Guard, Condition)) {
+      Guard = Both;
+    } else if (Loop.MayInspect && !AnyPrivate &&
+               Inspector.couldSeparate(*A, *B)) {
+      X.Inspected = Y.Inspected = true;
+      Disjoint = false;
+      FirstInspected = FirstInspected.value_or(Pair(A, B));
+    } else {
+      fail(*A, *B);
+    }
+  }
+  if (Disjoint)
+    Result.Aliases.Disjoint.emplace_back(First, Second);
+}
+
+void Checker::inspect() {
+  bool Listed = true;
+  for (auto [Index, G] : enumerate(Groups)) {
+    if (!G.Inspected)
+      continue;
+    // A group that is sound in itself needs only to be apart from the others.
+    for (const Access *A : G.Accesses) {
+      bool Rows = !A->Base.isInvariant() && A->Base.innermost() == Loop.Counter;
+      if (steers(*A) && G.Irregular)
+        Listed &= Inspector.addWhole(*A, -1);
+      else if (G.Irregular || (Rows && !steers(*A)))
+        Listed &= Inspector.addByIteration(*A);
+      else
+        Listed &= Inspector.addWhole(*A, -2 - int64_t(Index));
+    }
+  }
+  Expr Both = Listed ? allOf(Guard, Inspector.condition()) : Expr();
+  if (!Both)
+    fail(*FirstInspected->first, *FirstInspected->second);
+  Guard = Both;
+  Result.Doubtful = true;
+}
+
+void Checker::describeAliases() {
+  for (const Group &G : Groups) {
+    auto &Members = Result.Aliases.Members.emplace_back();
+    for (const Access *A : G.Accesses)
+      if (Value *Pointer = getLoadStorePointerOperand(A->Site);
+          Pointer && Loop.Where.origins(Pointer).size() == 1)
+        Members.push_back(A->Site);
+  }
+}
+
+LoopMemory Checker::run() {
+  formGroups();
+  for (size_t I = 0; I < Groups.size() && Guard; ++I)
+    checkWithin(I);
+  for (size_t I = 0; I < Groups.size(); ++I)
+    for (size_t J = I + 1; J < Groups.size() && Guard; ++J)
+      if (!Result.Refused || !Result.Unstable.empty())
+        checkBetween(I, J);
+  if (FirstInspected && !Result.Refused && Guard)
+    inspect();
+  if (!Guard && !Result.Refused)
+    Result.Refused = {"Budget", "its run-time test would be too large"};
+  if (!Result.Refused && Result.Unstable.empty()) {
+    Result.Guard = Guard;
+    describeAliases();
+  }
+  return std::move(Result);
+}
+} // namespace
+
+Refusal conflictBetween(const Access &A, const Access &B, StringRef When) {
+  const Access &Write = A.Writes ? A : B, &Other = A.Writes ? B : A;
+  std::string Reason = describe(Write) + " may touch the same memory as " +
+                       (&A == &B ? "itself" : describe(Other));
+  if (!When.empty())
+    Reason += " " + When.str();
+  if (!haveSameBase(A, B))
+    return {"Alias", Reason,
+            "if they are separate arrays, pass them as 'restrict' parameters"};
+  if (!Write.Address.innermost() && Write.Address)
+    return {"Dependence", Reason, "keep the value in a local variable"};
+  return {"Dependence", Reason, "write the results to a second array"};
+}
+
+LoopMemory checkLoopMemory(const LoopQuestion &Loop, Dependences &Tests,
+                           Summaries &Callees) {
+  return Checker(Loop, Tests, Callees).run();
+}
+
+} // namespace heddle

@@ -1,0 +1,104 @@
+#include "GraphOutlining.h"
+#include "LoopOutlining.h"
+#include "heddle/LLVM/Planning/Planner.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include <list>
+
+using namespace llvm;
+
+namespace heddle {
+
+namespace {
+/// The ways into and out of a loop, which stay valid while blocks are split.
+struct LoopEdges {
+  explicit LoopEdges(const Loop &L)
+      : In(L.getLoopPreheader()->getTerminator()) {
+    L.getUniqueExitBlocks(Exits);
+  }
+  Instruction *In;
+  SmallVector<BasicBlock *, 2> Exits;
+};
+
+class LoopEmitter {
+public:
+  LoopEmitter(Function &F, const LoopRegion &R, const Options &Chosen)
+      : R(R), Edges(*R.TheLoop), Context(F.getDataLayout()),
+        Tables(F, R, Chosen, Context), Outlined(outlineLoop(R, Context)) {
+    Tables.addLoopNodes(R);
+  }
+
+  void insertLaunch() {
+    Way = Tables.insertLaunch(*Edges.In, /*IsLoop=*/true);
+    IRBuilder<> B(Way.Call);
+    for (auto &[V, Where] : Context.Passed)
+      Where.store(B, Way.Record, V);
+    for (auto &[Where, V] : Outlined.Initial)
+      Where.store(B, Way.Record, V);
+    Tables.describeLoop(Way, R, Outlined.Code);
+    BasicBlock *Exit = Edges.Exits[0];
+    After = Exit->splitBasicBlock(Exit->getFirstNonPHIIt(), "heddle.after");
+    BranchInst::Create(After, Way.Done);
+  }
+
+  /// Must follow the launches of all regions, which may use the results.
+  void mergeResults(std::vector<Function *> &Made) {
+    IRBuilder<> B(Way.Done->getTerminator());
+    for (auto [Serial, Where] : Outlined.Results) {
+      PHINode *Either = PHINode::Create(Serial->getType(), 2, Serial->getName(),
+                                        After->begin());
+      Serial->replaceAllUsesWith(Either);
+      for (BasicBlock *From : predecessors(After))
+        Either->addIncoming(
+            From == Way.Done ? Where.load(B, Way.Record) : Serial, From);
+    }
+    Made.push_back(Outlined.Code.Body);
+  }
+
+private:
+  const LoopRegion &R;
+  LoopEdges Edges;
+  RegionContext Context;
+  RegionTables Tables;
+  OutlinedLoop Outlined;
+  Launch Way;
+  BasicBlock *After = nullptr;
+};
+
+void forgetEffects(Function &F) {
+  for (auto Kind : {Attribute::Memory, Attribute::NoSync, Attribute::NoFree,
+                    Attribute::Speculatable})
+    F.removeFnAttr(Kind);
+  F.addFnAttr(AlreadyDone);
+}
+} // namespace
+
+std::vector<Function *> emit(const FunctionPlan &Plan, const Options &Chosen) {
+  std::vector<Function *> Made;
+  if (Plan.Loops.empty() && Plan.Graphs.empty() && Plan.Holds.empty())
+    return Made;
+  // Loops are copied first, while they hold no other region.
+  std::list<LoopEmitter> Loops;
+  for (const LoopRegion &R : Plan.Loops)
+    Loops.emplace_back(*Plan.F, R, Chosen);
+  std::vector<LoopEdges> Holds;
+  for (const Loop *L : Plan.Holds)
+    Holds.emplace_back(*L);
+  std::list<GraphEmitter> Graphs;
+  for (const GraphRegion &R : Plan.Graphs)
+    Graphs.emplace_back(R, Chosen);
+
+  for (LoopEmitter &Each : Loops)
+    Each.insertLaunch();
+  // After the launches, so that a hold lies on the serial path alone.
+  for (LoopEdges &Each : Holds)
+    insertHold(*Each.In, Each.Exits);
+  for (LoopEmitter &Each : Loops)
+    Each.mergeResults(Made);
+  // Tasks are copied last, inner ones first, with the regions that they hold.
+  for (GraphEmitter &Each : reverse(Graphs))
+    Each.outline(Made);
+  forgetEffects(*Plan.F);
+  return Made;
+}
+
+} // namespace heddle

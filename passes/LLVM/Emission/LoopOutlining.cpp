@@ -1,0 +1,366 @@
+#include "LoopOutlining.h"
+#include "Outliner.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace heddle {
+
+namespace {
+/// A value in a block's slot, and its running counterpart in the context.
+struct Carrier {
+  Field Slot, Running;
+};
+
+/// The bits of the flag that goes along with a selection.
+enum : uint8_t { Assigned = 1, SawNaN = 2 };
+
+/// With `x = x > y ? x : y` a NaN is always taken and then always replaced. So
+/// a block starts from NaN, and one that meets a NaN owes nothing to the past.
+bool restartsAtNaN(const Selection &S) {
+  return S.Takes && CmpInst::isUnordered(*S.Takes);
+}
+
+/// Under a strict order, a block that takes nothing ends on its starting key,
+/// which cannot win.
+bool needsFlag(const Selection &S) {
+  return !S.Takes || !CmpInst::isStrictPredicate(*S.Takes) || restartsAtNaN(S);
+}
+
+/// A copy of the loop that runs the iterations [begin, end).
+class BlockLoop : public Outliner {
+public:
+  BlockLoop(Function &Target, RegionContext &Context, const LoopRegion &R)
+      : Outliner(Target, Context, R.Locals), Exit(Target.getContext()), R(R),
+        L(*R.TheLoop), Target(Target) {}
+
+  /// Copies the instructions that Keep accepts, and the flow between them.
+  void copyLoop(function_ref<bool(Instruction &)> Keep, Value *Begin,
+                ArrayRef<std::pair<BasicBlock *, BasicBlock *>> Shortcuts = {});
+  Value *startOf(PHINode *Phi) {
+    return get(Phi->getIncomingValueForBlock(L.getLoopPreheader()));
+  }
+  Value *endOf(PHINode *Phi) {
+    return get(Phi->getIncomingValueForBlock(L.getLoopLatch()));
+  }
+  void startAt(PHINode *Phi, Value *V) {
+    copyOf(Phi)->setIncomingValueForBlock(Start, V);
+  }
+
+  /// Inserts where the block has ended.
+  IRBuilder<> Exit;
+
+private:
+  const LoopRegion &R;
+  const Loop &L;
+  Function &Target;
+};
+
+void BlockLoop::copyLoop(
+    function_ref<bool(Instruction &)> Keep, Value *Begin,
+    ArrayRef<std::pair<BasicBlock *, BasicBlock *>> Shortcuts) {
+  map(L.getLoopPreheader(), Start);
+  SmallVector<BasicBlock *, 16> Blocks;
+  for (BasicBlock &BB : *L.getHeader()->getParent())
+    if (L.contains(&BB)) {
+      Blocks.push_back(&BB);
+      newBlockFor(&BB);
+    }
+  for (BasicBlock *BB : Blocks) {
+    for (Instruction &I : drop_end(*BB))
+      if (Keep(I))
+        copy(I, *copyOf(BB));
+    const auto *Shortcut =
+        find_if(Shortcuts, [&](auto &S) { return S.first == BB; });
+    if (Shortcut != Shortcuts.end())
+      BranchInst::Create(copyOf(Shortcut->second), copyOf(BB));
+    else if (BB != L.getLoopLatch())
+      copy(*BB->getTerminator(), *copyOf(BB));
+  }
+
+  BasicBlock *Header = copyOf(L.getHeader()), *Latch = copyOf(L.getLoopLatch());
+  BasicBlock *End = BasicBlock::Create(Target.getContext(), "end", &Target);
+  BranchInst::Create(Header, Start);
+  IRBuilder<> B(Header, Header->begin());
+  PHINode *Iteration = B.CreatePHI(B.getInt64Ty(), 2, "iteration");
+  B.SetInsertPoint(Latch);
+  Instruction *OldBranch = L.getLoopLatch()->getTerminator();
+  B.SetCurrentDebugLocation(OldBranch->getDebugLoc());
+  Value *Next = B.CreateAdd(Iteration, B.getInt64(1), "", true, true);
+  B.CreateCondBr(B.CreateICmpEQ(Next, Target.getArg(2)), End, Header)
+      ->copyMetadata(*OldBranch, LLVMContext::MD_loop);
+  Iteration->addIncoming(Begin, Start);
+  Iteration->addIncoming(Next, Latch);
+  Exit.SetInsertPoint(ReturnInst::Create(Target.getContext(), End));
+  finish(R.Aliases, R.Place);
+
+  for (const Induction &I : R.Carried.Inductions) {
+    if (!copyOf(I.Phi))
+      continue;
+    Value *Distance = Entry.CreateMul(
+        Begin, expand(Entry, I.Step, [&](Value *V) { return get(V); }));
+    Type *T = I.Phi->getType();
+    Value *From = startOf(I.Phi);
+    startAt(I.Phi, T->isPointerTy()
+                       ? Entry.CreatePtrAdd(From, Distance)
+                       : Entry.CreateAdd(From, Entry.CreateTrunc(Distance, T)));
+  }
+}
+
+class LoopOutliner {
+public:
+  LoopOutliner(const LoopRegion &R, RegionContext &Context)
+      : R(R), L(*R.TheLoop), F(*L.getHeader()->getParent()), Context(Context),
+        Slot(F.getDataLayout()), Combine(F.getContext()),
+        Prefix(".heddle." + std::to_string(R.Number)) {}
+  OutlinedLoop run();
+
+private:
+  Function *blockFunction(StringRef Suffix, unsigned Pointers);
+  Carrier carry(PHINode *Phi);
+  void outlineAdvance();
+  void addReduction(BlockLoop &Body, const Reduction &Sum);
+  void addSelection(BlockLoop &Body, const Selection &S);
+  Value *addFlag(BlockLoop &Body, const Selection &S);
+  void addResults(BlockLoop &Body);
+  void redirectAccumulators(BlockLoop &Body, const PrivateBuffer &Buffer,
+                            Value *Base);
+  /// Passes V from the end of a block to the combining function.
+  Value *handOver(BlockLoop &Body, Value *V, Field InSlot);
+
+  const LoopRegion &R;
+  const Loop &L;
+  Function &F;
+  RegionContext &Context;
+  RecordLayout Slot;
+  IRBuilder<> Combine;
+  std::string Prefix;
+  /// By the value at the latch.
+  DenseMap<Value *, Field> Final;
+  SmallVector<std::pair<PHINode *, Field>, 2> Replayed;
+  OutlinedLoop Result;
+};
+
+Function *LoopOutliner::blockFunction(StringRef Suffix, unsigned Pointers) {
+  SmallVector<Type *, 5> Parameters{Combine.getPtrTy(), Combine.getInt64Ty(),
+                                    Combine.getInt64Ty()};
+  Parameters.append(Pointers, Combine.getPtrTy());
+  return createHelper(F, Prefix + Suffix, Parameters);
+}
+
+Carrier LoopOutliner::carry(PHINode *Phi) {
+  Carrier New{Slot.add(Phi->getType()), Context.add(Phi->getType())};
+  Result.Initial.emplace_back(
+      New.Running, Phi->getIncomingValueForBlock(L.getLoopPreheader()));
+  return New;
+}
+
+Value *LoopOutliner::handOver(BlockLoop &Body, Value *V, Field InSlot) {
+  Function *&Combiner = Result.Code.Combine;
+  if (!Combiner) {
+    Combiner = createHelper(F, Prefix + ".combine",
+                            {Combine.getPtrTy(), Combine.getPtrTy()});
+    Combine.SetInsertPoint(
+        ReturnInst::Create(F.getContext(), &Combiner->getEntryBlock()));
+  }
+  InSlot.store(Body.Exit, Result.Code.Body->getArg(3), V);
+  return Combine.CreateFreeze(InSlot.load(Combine, Combiner->getArg(1)));
+}
+
+void LoopOutliner::outlineAdvance() {
+  const Replay &Ahead = R.Carried.Replayed;
+  Function &Advance = *(Result.Code.Advance = blockFunction(".advance", 1));
+  BlockLoop Copy(Advance, Context, R);
+  Value *Begin = Advance.getArg(1);
+  if (Ahead.Memory)
+    Begin = Copy.Entry.CreateBinaryIntrinsic(
+        Intrinsic::smax, Begin,
+        Copy.Entry.CreateSub(Advance.getArg(2),
+                             Copy.Entry.getInt64(Ahead.Memory)));
+  DenseSet<Instruction *> Slice(Ahead.Slice.begin(), Ahead.Slice.end());
+  Copy.copyLoop([&](Instruction &I) { return Slice.contains(&I); }, Begin,
+                Ahead.Shortcuts);
+  for (PHINode *Phi : Ahead.Phis) {
+    Carrier State = carry(Phi);
+    Value *Now = State.Running.load(Copy.Entry, Advance.getArg(0));
+    State.Slot.store(Copy.Entry, Advance.getArg(3), Now);
+    Copy.startAt(Phi, Now);
+    State.Running.store(Copy.Exit, Advance.getArg(0), Copy.endOf(Phi));
+    Replayed.emplace_back(Phi, State.Slot);
+  }
+  EliminateUnreachableBlocks(Advance);
+}
+
+void LoopOutliner::addReduction(BlockLoop &Body, const Reduction &Sum) {
+  bool IsExtreme = Sum.Opcode == Instruction::Call;
+  for (Instruction *Member : Sum.Members) {
+    Instruction *Copy = Body.copyOf(Member);
+    // A partial result may overflow where the running total never does.
+    if (!isa<FPMathOperator>(Copy))
+      Copy->dropPoisonGeneratingAnnotations();
+    else if (!IsExtreme)
+      Copy->setHasAllowReassoc(true);
+  }
+  // Taking the first value into every minimum or maximum changes nothing.
+  if (!IsExtreme)
+    Body.startAt(Sum.Phi, ConstantExpr::getBinOpIdentity(Sum.Opcode,
+                                                         Sum.Phi->getType()));
+  Carrier Total = carry(Sum.Phi);
+  Value *Part = handOver(Body, Body.endOf(Sum.Phi), Total.Slot);
+  Value *Record = Result.Code.Combine->getArg(0),
+        *SoFar = Total.Running.load(Combine, Record);
+  if (IsExtreme &&
+      !Sum.Members.contains(dyn_cast<Instruction>(Sum.Sample->getOperand(0))))
+    std::swap(SoFar, Part);
+  Total.Running.store(
+      Combine, Record,
+      IsExtreme
+          ? Combine.CreateBinaryIntrinsic(
+                cast<IntrinsicInst>(Sum.Sample)->getIntrinsicID(), SoFar, Part)
+          : Combine.CreateBinOp(Instruction::BinaryOps(Sum.Opcode), SoFar,
+                                Part));
+  Final[Sum.Phi->getIncomingValueForBlock(L.getLoopLatch())] = Total.Running;
+}
+
+/// Mirrors the selection's choices with a flag, and returns its last value.
+Value *LoopOutliner::addFlag(BlockLoop &Body, const Selection &S) {
+  const Web &Members = restartsAtNaN(S) ? S.Members.front() : S.Members.back();
+  IRBuilder<> B(F.getContext());
+  DenseMap<Value *, Instruction *> Flags;
+  for (Instruction *Member : Members) {
+    Instruction *Copy = Body.copyOf(Member),
+                *Flag = Flags[Copy] = Copy->clone();
+    Flag->clearSubclassOptionalData();
+    Flag->mutateType(B.getInt8Ty());
+    Flag->insertAfter(Copy);
+  }
+  for (Instruction *Member : Members) {
+    Instruction *Copy = Body.copyOf(Member), *Flag = Flags[Copy];
+    auto *Phi = dyn_cast<PHINode>(Copy);
+    for (unsigned In = Phi ? 0 : 1; In < Copy->getNumOperands(); ++In) {
+      Value *Source = Copy->getOperand(In), *Mirror = Flags.lookup(Source);
+      if (Member == Members[0] && Phi->getIncomingBlock(In) == Body.Start) {
+        Mirror = B.getInt8(0);
+      } else if (!Mirror && !restartsAtNaN(S)) {
+        Mirror = B.getInt8(Assigned);
+      } else if (!Mirror) {
+        BasicBlock *Detour = Phi ? Phi->getIncomingBlock(In) : nullptr;
+        B.SetInsertPoint(Phi ? Detour->getTerminator() : Flag);
+        Value *Old =
+            Phi ? Phi->getIncomingValueForBlock(Detour->getSinglePredecessor())
+                : Copy->getOperand(3 - In);
+        Mirror = B.CreateOr(Flags[Old],
+                            B.CreateSelect(B.CreateFCmpUNO(Source, Source),
+                                           B.getInt8(Assigned | SawNaN),
+                                           B.getInt8(Assigned)));
+      }
+      Flag->setOperand(In, Mirror);
+    }
+  }
+  return Flags[Body.endOf(cast<PHINode>(Members[0]))];
+}
+
+void LoopOutliner::addSelection(BlockLoop &Body, const Selection &S) {
+  SmallVector<std::pair<Carrier, Value *>, 2> Parts;
+  for (PHINode *Phi : S.Phis) {
+    Carrier Best = carry(Phi);
+    Parts.emplace_back(Best, handOver(Body, Body.endOf(Phi), Best.Slot));
+    Final[Phi->getIncomingValueForBlock(L.getLoopLatch())] = Best.Running;
+  }
+  Value *Record = Result.Code.Combine->getArg(0), *Wins = Combine.getTrue();
+  if (S.Takes)
+    Wins = Combine.CreateCmp(*S.Takes, Parts[0].second,
+                             Parts[0].first.Running.load(Combine, Record));
+  if (restartsAtNaN(S))
+    Body.startAt(S.Phis[0], ConstantFP::getNaN(S.Phis[0]->getType()));
+  if (needsFlag(S)) {
+    Value *Flag =
+        handOver(Body, addFlag(Body, S), Slot.add(Combine.getInt8Ty()));
+    Value *Restarted = Combine.CreateICmpUGT(Flag, Combine.getInt8(Assigned));
+    Wins = Combine.CreateLogicalAnd(Combine.CreateIsNotNull(Flag),
+                                    Combine.CreateLogicalOr(Restarted, Wins));
+  }
+  for (auto &[Best, Part] : Parts)
+    Best.Running.store(
+        Combine, Record,
+        Combine.CreateSelect(Wins, Part, Best.Running.load(Combine, Record)));
+}
+
+/// Any other value that is used after the loop is the last block's.
+void LoopOutliner::addResults(BlockLoop &Body) {
+  for (PHINode &Phi : L.getExitBlock()->phis()) {
+    Value *V = Phi.getIncomingValueForBlock(L.getLoopLatch());
+    if (!Final.contains(V)) {
+      Value *Last = handOver(Body, Body.get(V), Slot.add(V->getType()));
+      (Final[V] = Context.add(V->getType()))
+          .store(Combine, Result.Code.Combine->getArg(0), Last);
+    }
+    Result.Results.emplace_back(&Phi, Final[V]);
+  }
+}
+
+void LoopOutliner::redirectAccumulators(BlockLoop &Body,
+                                        const PrivateBuffer &Buffer,
+                                        Value *Base) {
+  Value *Shift = Body.Entry.CreatePtrToInt(Base, Body.Entry.getInt64Ty());
+  for (Instruction *Update : Buffer.Updates) {
+    Instruction *Copy = Body.copyOf(Update);
+    auto *Store = dyn_cast<StoreInst>(Copy);
+    Use &Address = Copy->getOperandUse(Store ? 1 : 0);
+    // Moving the object rather than the address keeps the work out of the loop.
+    std::function<Value *(Value *)> Move = [&](Value *Pointer) -> Value * {
+      auto *Step = dyn_cast<GetElementPtrInst>(Pointer);
+      auto *Local = dyn_cast<Instruction>(Pointer);
+      bool InLoop = Local && Local->getParent() != Body.Entry.GetInsertBlock();
+      IRBuilder<> B(InLoop ? Copy : &*Body.Entry.GetInsertPoint());
+      if (!Step || !InLoop)
+        return B.CreateIntToPtr(B.CreateAdd(asWord(B, Pointer), Shift),
+                                Pointer->getType());
+      Value *Moved = Move(Step->getPointerOperand());
+      return B.CreateGEP(Step->getSourceElementType(), Moved,
+                         SmallVector<Value *, 4>(Step->indices()));
+    };
+    Address = Move(Address);
+    Copy->dropPoisonGeneratingAnnotations();
+    Copy->setMetadata(LLVMContext::MD_noundef, nullptr);
+    if (Store)
+      cast<Instruction>(Store->getValueOperand())
+          ->dropPoisonGeneratingAnnotations();
+  }
+}
+
+OutlinedLoop LoopOutliner::run() {
+  if (!R.Carried.Replayed.Phis.empty())
+    outlineAdvance();
+  Function &Code = *(Result.Code.Body = blockFunction("", 2));
+  BlockLoop Body(Code, Context, R);
+  SmallVector<Value *, 2> Bases;
+  for (const PrivateBuffer &Buffer : R.Buffers) {
+    Bases.push_back(Field{8 * Bases.size(), Combine.getPtrTy()}.load(
+        Body.Entry, Code.getArg(4)));
+    if (Buffer.Object)
+      Body.map(Buffer.Object, Bases.back());
+  }
+  Body.copyLoop([](Instruction &) { return true; }, Code.getArg(1));
+  for (auto [Buffer, Base] : zip(R.Buffers, Bases))
+    if (!Buffer.Object)
+      redirectAccumulators(Body, Buffer, Base);
+  for (auto [Phi, InSlot] : Replayed)
+    Body.startAt(Phi, InSlot.load(Body.Entry, Code.getArg(3)));
+  for (const Reduction &Sum : R.Carried.Reductions)
+    addReduction(Body, Sum);
+  for (const Selection &S : R.Carried.Selections)
+    addSelection(Body, S);
+  addResults(Body);
+  Result.Code.SlotBytes = Slot.bytes();
+  return std::move(Result);
+}
+} // namespace
+
+OutlinedLoop outlineLoop(const LoopRegion &R, RegionContext &Context) {
+  return LoopOutliner(R, Context).run();
+}
+
+} // namespace heddle

@@ -1,0 +1,151 @@
+#include "heddle/LLVM/Pipeline.h"
+#include "heddle/LLVM/Emission/Emit.h"
+#include "heddle/LLVM/Planning/Report.h"
+#include "heddle/LLVM/Specialize.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/LCSSA.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+
+using namespace llvm;
+
+namespace heddle {
+
+namespace {
+/// Where the runtime runs. A GPU's half of an offloading build is left alone.
+bool isSupportedTarget(const Module &M) {
+  const Triple &Target = M.getTargetTriple();
+  return Target.empty() || (Target.isOSLinux() && !Target.isAndroid() &&
+                            M.getDataLayout().getPointerSize() == 8 &&
+                            (Target.getArch() == Triple::x86_64 ||
+                             Target.getArch() == Triple::aarch64));
+}
+
+/// Numbers the regions, and drops those that the user is bisecting away.
+void numberRegions(Planner &Module) {
+  unsigned Number = 0;
+  auto Select = [&](auto &Regions) {
+    for (Region &R : Regions)
+      R.Number = ++Number;
+    erase_if(Regions, [&](const Region &R) {
+      return R.Number < Module.Chosen.FirstRegion ||
+             R.Number > Module.Chosen.LastRegion;
+    });
+  };
+  for (auto &[_, Plan] : Module.Plans) {
+    Select(Plan.Graphs);
+    Select(Plan.Loops);
+    if (Module.Chosen.LastRegion < Module.Chosen.FirstRegion)
+      Plan.Holds.clear();
+  }
+}
+
+std::unique_ptr<Planner> plan(Module &M, FunctionAnalysisManager &FAM,
+                              const Options &Chosen) {
+  prepare(M, FAM, Chosen);
+  auto Planned = std::make_unique<Planner>(M, FAM, Chosen);
+  Planned->planModule();
+  return Planned;
+}
+} // namespace
+
+bool keepNamedFunctions(Module &M, FunctionAnalysisManager &,
+                        const Options &Chosen) {
+  bool Changed = false;
+  for (Function &F : M)
+    if (!F.isDeclaration() && !F.hasFnAttribute(Attribute::AlwaysInline) &&
+        Chosen.names(F)) {
+      F.addFnAttr(Attribute::NoInline);
+      Changed = true;
+    }
+  return Changed;
+}
+
+bool prepare(Module &M, FunctionAnalysisManager &FAM, const Options &) {
+  bool Changed = false;
+  for (Function &F : M) {
+    if (F.size() < 2 || F.hasOptNone() ||
+        FAM.getResult<LoopAnalysis>(F).empty())
+      continue;
+    auto Run = [&](auto Pass) {
+      PreservedAnalyses Kept = Pass.run(F, FAM);
+      Changed |= !Kept.areAllPreserved();
+      FAM.invalidate(F, Kept);
+    };
+    Run(LoopSimplifyPass());
+    Run(LCSSAPass());
+  }
+  return Changed;
+}
+
+bool specialize(Module &M, FunctionAnalysisManager &FAM,
+                const Options &Chosen) {
+  specializeForCallers(*plan(M, FAM, Chosen));
+  return true;
+}
+
+bool parallelize(Module &M, FunctionAnalysisManager &FAM,
+                 const Options &Chosen) {
+  if (!isSupportedTarget(M))
+    return false;
+  // A first plan shows which functions would gain from knowing their callers.
+  std::unique_ptr<Planner> Planned = plan(M, FAM, Chosen);
+  if (specializeForCallers(*Planned))
+    Planned = plan(M, FAM, Chosen);
+  numberRegions(*Planned);
+
+  // Plans point into their callees, so nothing changes until all are reported.
+  for (auto &[_, Plan] : Planned->Plans) {
+    emitRemarks(Plan);
+    if (!Chosen.DumpFolder.empty())
+      if (Error Failure = dumpGraphs(Plan, Chosen.DumpFolder))
+        M.getContext().emitError("heddle: cannot dump a graph: " +
+                                 toString(std::move(Failure)));
+  }
+  for (auto &[_, Plan] : Planned->Plans)
+    emit(Plan, Chosen);
+  return true;
+}
+
+bool printFootprints(Module &M, FunctionAnalysisManager &FAM,
+                     const Options &Chosen) {
+  bool Changed = prepare(M, FAM, Chosen);
+  Summaries Known(M, FAM);
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      errs() << "Footprint of " << F.getName() << ":\n" << Known.of(F);
+  return Changed;
+}
+
+bool printPointers(Module &M, FunctionAnalysisManager &, const Options &) {
+  PointsTo Pointers(M);
+  for (Function &F : M)
+    for (auto [For, Who] :
+         {std::pair(Inside, "the module"), std::pair(Outside, "outsiders")}) {
+      if (!(Pointers.callersOf(F) & For))
+        continue;
+      errs() << "Pointers of " << F.getName() << ", called by " << Who << ":\n";
+      for (Argument &A : F.args()) {
+        if (Pointers.isStartOfAllocation(&A, For))
+          errs() << "  argument " << A.getArgNo() + 1
+                 << " starts an allocation\n";
+        for (Argument &B : drop_begin(F.args(), A.getArgNo() + 1))
+          if (Pointers.areDistinct(&A, &B, For))
+            errs() << "  arguments " << A.getArgNo() + 1 << " and "
+                   << B.getArgNo() + 1 << " are distinct\n";
+      }
+    }
+  return false;
+}
+
+bool printPlans(Module &M, FunctionAnalysisManager &FAM,
+                const Options &Chosen) {
+  std::unique_ptr<Planner> Planned = plan(M, FAM, Chosen);
+  numberRegions(*Planned);
+  for (auto &[_, Plan] : Planned->Plans)
+    printPlan(errs(), Plan);
+  return true;
+}
+
+} // namespace heddle

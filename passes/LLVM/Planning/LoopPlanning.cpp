@@ -1,0 +1,217 @@
+// Finds the outermost loops whose iterations can be shared out.
+#include "heddle/LLVM/Analysis/Barriers.h"
+#include "heddle/LLVM/Analysis/CostModel.h"
+#include "heddle/LLVM/Planning/Planner.h"
+#include "llvm/Analysis/LoopInfo.h"
+
+using namespace llvm;
+
+namespace heddle {
+
+namespace {
+constexpr unsigned MaxRounds = 6;
+/// The serial part of a loop is mostly waiting on its own latency, which the
+/// cost model does not see.
+constexpr double MaxReplayShare = 1.0 / 6;
+constexpr double InspectableCycles = 250;
+/// With this many iterations, a loop fills any machine by itself.
+constexpr int64_t ManyIterations = 48;
+
+struct Verdict {
+  std::optional<LoopRegion> Parallel;
+  /// Neither this nor Parallel: there is too little work to speak of.
+  std::optional<Refusal> Refused;
+  bool DisturbsTeam = true;
+  bool WantsCallers = false;
+};
+
+unsigned nestDepth(const Loop &L) {
+  unsigned Below = 0;
+  for (const Loop *Inner : L)
+    Below = std::max(Below, nestDepth(*Inner));
+  return Below + 1;
+}
+
+std::optional<Refusal> checkShape(const Loop &L, const Effects &Does) {
+  if (Does.Barrier)
+    return Does.Barrier;
+  if (Does.Prints)
+    return Refusal{"Output", "it prints" + placeOf(*Does.Prints),
+                   "store the results, and print them in a second loop"};
+  if (!L.isLoopSimplifyForm() || L.hasNoExitBlocks())
+    return Refusal{"Shape", "it has no plain way in and out"};
+  SmallVector<BasicBlock *, 4> Exiting;
+  L.getExitingBlocks(Exiting);
+  for (BasicBlock *BB : Exiting)
+    if (BB != L.getLoopLatch() || !isa<BranchInst>(BB->getTerminator()))
+      return Refusal{"EarlyExit",
+                     "it may leave early" + placeOf(*BB->getTerminator()),
+                     "note the outcome and let the loop finish"};
+  return std::nullopt;
+}
+
+class LoopPlanner {
+public:
+  LoopPlanner(Planner &Module, unsigned For, FunctionPlan &Plan)
+      : Module(Module), Chosen(Module.Chosen), For(For), Plan(Plan),
+        View(Module.Callees.view(*Plan.F)) {}
+
+  void run() {
+    for (BasicBlock *BB : View.Blocks)
+      if (View.LI.isLoopHeader(BB) && View.LI.getLoopDepth(BB) == 1)
+        visit(*View.LI.getLoopFor(BB), /*Held=*/false, /*Spare=*/false);
+  }
+
+private:
+  void visit(Loop &L, bool Held, bool Spare);
+  Verdict judge(Loop &L);
+  /// Adds to Opaque if another round is needed.
+  Verdict attempt(const Scope &Where, Loop &L, LoadSet &Opaque);
+  bool callsItself(const Scope &Where) const;
+
+  Planner &Module;
+  const Options &Chosen;
+  unsigned For;
+  FunctionPlan &Plan;
+  const FunctionView &View;
+};
+
+bool LoopPlanner::callsItself(const Scope &Where) const {
+  return any_of(Where.code(), [&](const Instruction *I) {
+    return Module.Callees.isRecursiveCall(*I);
+  });
+}
+
+Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
+  ExprContext &Context = Module.Callees.context();
+  Translator Values(Context, Where, Opaque);
+  Footprint Print =
+      footprintOf(Where.code(), Where, Values, Module.Callees, Opaque);
+  Verdict Result{{}, checkShape(L, Print.Does), Print.Does.DisturbsTeam};
+  if (!Chosen.Force && Print.Takes.Ceiling < WorthwhileCycles)
+    Result.Refused.reset();
+  if (Result.Refused ||
+      (!Chosen.Force && Print.Takes.Ceiling < WorthwhileCycles))
+    return Result;
+  auto Refuse = [&](Refusal Why) {
+    Result.Refused = std::move(Why);
+    return Result;
+  };
+  if (callsItself(Where))
+    return Refuse({"Recursion", "it calls the function that it is in"});
+
+  Expr Last = Values.lastIteration(L);
+  LoadSet Steering = Values.takeSteering();
+  if (!Values.exactLastIteration(L).isInvariant())
+    return Refuse(
+        {"TripCount", "its number of iterations is not known when it starts",
+         "loop over an index with a bound that the loop does not change"});
+  CarriedValues Carried = findCarriedValues(Where, Values, Chosen.Reassociate);
+  if (Carried.Refused)
+    return Refuse(*Carried.Refused);
+  const Replay &Ahead = Carried.Replayed;
+  if (!Ahead.Phis.empty() && !Ahead.Memory && !Chosen.Force &&
+      footprintOf(Ahead.Slice, Where, Values, Module.Callees, Opaque)
+              .Takes.typical() > MaxReplayShare * Print.Takes.typical())
+    return Refuse(explainCarried(*Ahead.Phis[0], Where));
+
+  Steering.insert_range(Carried.Steering);
+  double Each = Print.Takes.typical() / std::max(1.0, Cost{Last + 1}.typical());
+  Dependences Tests(Context, Where, Values, Module.Pointers, For);
+  LoopMemory Memory = checkLoopMemory(
+      {Where, Print, Values.counter(L), Last, Steering,
+       Chosen.Force || Each >= InspectableCycles || Print.Takes.Guessed},
+      Tests, Module.Callees);
+  Result.WantsCallers = Memory.WantsCallers;
+  if (!Memory.Guard) {
+    // The replayed slice needs the loads themselves, not just their values.
+    for (const Instruction *Load : Memory.Unstable)
+      if (Opaque.contains(Load) && !Ahead.Phis.empty())
+        return Refuse(explainCarried(*Ahead.Phis[0], Where));
+    Opaque.insert_range(Memory.Unstable);
+    return Refuse(Memory.Refused.value_or(
+        Refusal{"Budget", "its addresses depend on what it writes"}));
+  }
+
+  LoopRegion &R = Result.Parallel.emplace();
+  R.Place = L.getStartLoc();
+  R.Guard = Memory.Guard;
+  R.Work = Print.Takes;
+  R.StackBytes = SaturatingAdd(Print.Does.StackBytes, frameBytes(View.F));
+  R.FixedShape =
+      any_of(Where.code(), [](auto *I) { return hasLooseRounding(*I); }) ||
+      any_of(Carried.Reductions, [](const Reduction &Sum) {
+        return Sum.Opcode == Instruction::FAdd ||
+               Sum.Opcode == Instruction::FMul;
+      });
+  R.Aliases = std::move(Memory.Aliases);
+  R.TheLoop = &L;
+  R.Iterations = Last + 1;
+  R.Carried = std::move(Carried);
+  R.Buffers = std::move(Memory.Buffers);
+  R.Locals = Where.confinedLocals();
+  R.Doubtful = Memory.Doubtful;
+  return Result;
+}
+
+Verdict LoopPlanner::judge(Loop &L) {
+  Scope Where(View, L);
+  LoadSet Opaque;
+  std::optional<Refusal> Earlier;
+  for (unsigned Round = 1;; ++Round) {
+    size_t Before = Opaque.size();
+    Verdict Result = attempt(Where, L, Opaque);
+    // A bound that the loop may overwrite is better explained by the write.
+    if (Earlier && Result.Refused && Result.Refused->Kind == "TripCount")
+      Result.Refused = Earlier;
+    if (Opaque.size() == Before || Round == MaxRounds)
+      return Result;
+    Earlier = Result.Refused;
+  }
+}
+
+/// A spare region lies in the serial version of a parallel loop.
+void LoopPlanner::visit(Loop &L, bool Held, bool Spare) {
+  Verdict Result = judge(L);
+  Plan.AliasDoubts += Result.WantsCallers;
+  if (Result.Refused && !Spare)
+    Plan.Refusals.push_back(
+        {L.getStartLoc(), L.getHeader(), "loop", *Result.Refused});
+
+  // Each spare region is one more copy to compile, so it needs a reason: the
+  // outer loop may be too short, or its guard may fail.
+  unsigned InnerDepth = 1;
+  if (Result.Parallel) {
+    const LoopRegion &R = *Result.Parallel;
+    Interval Count = R.Iterations.range();
+    InnerDepth = Spare                                 ? UINT_MAX
+                 : Count.Hi < ManyIterations           ? 1
+                 : R.Doubtful && !alwaysHolds(R.Guard) ? 2
+                 : Count.Lo < ManyIterations           ? 3
+                                                       : UINT_MAX;
+    Plan.Loops.push_back(std::move(*Result.Parallel));
+  }
+  size_t Own = Plan.Loops.size();
+  bool CanHold = !Held && !Result.DisturbsTeam && L.isLoopSimplifyForm();
+  for (Loop *Inner : L)
+    if (nestDepth(*Inner) >= InnerDepth)
+      visit(*Inner, Held || CanHold, Spare || Result.Parallel);
+  bool HasInner = Plan.Loops.size() > Own;
+  if (Result.Parallel)
+    Plan.Loops[Own - 1].HasInner = HasInner;
+  bool CallsRegions = any_of(L.blocks(), [&](BasicBlock *BB) {
+    return any_of(*BB, [&](Instruction &I) {
+      const FunctionPlan *Callee = Module.planOfCallee(I);
+      return Callee && Callee->EntersRegions;
+    });
+  });
+  if (CanHold && (HasInner || CallsRegions))
+    Plan.Holds.push_back(&L);
+}
+} // namespace
+
+void planLoops(Planner &Module, unsigned For, FunctionPlan &Plan) {
+  LoopPlanner(Module, For, Plan).run();
+}
+
+} // namespace heddle

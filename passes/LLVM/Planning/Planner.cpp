@@ -1,0 +1,106 @@
+#include "heddle/LLVM/Planning/Planner.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace heddle {
+
+namespace {
+constexpr size_t MaxInstructions = 30000;
+/// For a loop whose callees' share is being weighed.
+constexpr double AssumedTrips = 100;
+} // namespace
+
+bool isEligible(const Function &F, const Options &Chosen) {
+  constexpr Attribute::AttrKind Excluded[] = {
+      Attribute::OptimizeNone,   Attribute::MinSize,
+      Attribute::Cold,           Attribute::Naked,
+      Attribute::StrictFP,       Attribute::PresplitCoroutine,
+      Attribute::SanitizeMemory, Attribute::SanitizeHWAddress};
+  return !F.isDeclarationForLinker() && !F.hasGC() &&
+         !F.hasFnAttribute(AlreadyDone) &&
+         none_of(Excluded, [&](auto Kind) { return F.hasFnAttribute(Kind); }) &&
+         !F.callsFunctionThatReturnsTwice() && Chosen.selects(F);
+}
+
+const FunctionPlan *Planner::planOfCallee(const Instruction &I) const {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  const auto *Known = Call ? Plans.find(knownCallee(*Call)) : Plans.end();
+  return Known == Plans.end() ? nullptr : &Known->second;
+}
+
+double Planner::divisibleCycles(ArrayRef<Instruction *> Code,
+                                const FunctionPlan &Plan) {
+  const LoopInfo &LI = Callees.view(*Plan.F).LI;
+  unsigned Depth = LI.getLoopDepth(Code.front()->getParent());
+  double Cycles = 0;
+  const Loop *Counted = nullptr;
+  for (Instruction *I : Code) {
+    if (Counted && Counted->contains(I))
+      continue;
+    const Loop *L = LI.getLoopFor(I->getParent());
+    double Own = 0;
+    auto Parallel =
+        I->isTerminator() && L && L->getHeader() == I->getParent()
+            ? find_if(Plan.Loops, [&](auto &R) { return R.TheLoop == L; })
+            : Plan.Loops.end();
+    if (Parallel != Plan.Loops.end() && L->getLoopDepth() > Depth) {
+      Counted = L;
+      L = L->getParentLoop();
+      Own = Parallel->Work.typical();
+    } else if (const FunctionPlan *Callee = planOfCallee(*I);
+               Callee && Callee->DivisibleShare > 0) {
+      Own = Callee->DivisibleShare * Callees.of(*Callee->F).Takes.typical();
+    }
+    for (; L && L->getLoopDepth() > Depth; L = L->getParentLoop())
+      Own *= AssumedTrips;
+    Cycles += Own;
+  }
+  return Cycles;
+}
+
+FunctionPlan Planner::plan(Function &F, unsigned For) {
+  FunctionPlan Plan;
+  Plan.F = &F;
+  bool HasWork =
+      F.size() > 1 || count_if(instructions(F), [](Instruction &I) {
+                        return isa<CallBase>(I) && !isa<IntrinsicInst>(I);
+                      }) > 1;
+  if (HasWork && isEligible(F, Chosen)) {
+    if (F.getInstructionCount() > MaxInstructions ||
+        Callees.view(F).Irreducible) {
+      Plan.Refusals.push_back(
+          {F.getEntryBlock().getTerminator()->getDebugLoc(),
+           &F.getEntryBlock(),
+           "function",
+           {"Budget",
+            "it is too large to analyse, or has a loop with several entries"}});
+      return Plan;
+    }
+    if (Chosen.Loops)
+      planLoops(*this, For, Plan);
+    if (Chosen.Graphs)
+      planGraphs(*this, For, Plan);
+  }
+  Plan.EntersRegions = !Plan.Loops.empty() || !Plan.Graphs.empty() ||
+                       any_of(instructions(F), [&](Instruction &I) {
+                         const FunctionPlan *Callee = planOfCallee(I);
+                         return Callee && Callee->EntersRegions;
+                       });
+  if (Plan.EntersRegions && !F.use_empty() && !Callees.of(F).Does.Barrier)
+    Plan.DivisibleShare =
+        std::min(1.0, divisibleCycles(Scope(Callees.view(F)).code(), Plan) /
+                          std::max(1.0, Callees.of(F).Takes.typical()));
+  return Plan;
+}
+
+void Planner::planModule() {
+  for (Function *F : Callees.bottomUp()) {
+    FunctionPlan Plan = plan(*F, Pointers.callersOf(*F));
+    Plans[F] = std::move(Plan);
+  }
+}
+
+} // namespace heddle

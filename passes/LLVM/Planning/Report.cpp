@@ -1,0 +1,137 @@
+#include "heddle/LLVM/Planning/Report.h"
+#include "heddle/Schedule/Writers.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace heddle {
+
+namespace {
+constexpr const char *PassName = "heddle";
+
+void addGuardNote(const Region &R, SmallVectorImpl<std::string> &Notes) {
+  if (R.Guard.has(ExprNode::Scans))
+    Notes.push_back("after inspecting its indices at run time");
+  else if (!alwaysHolds(R.Guard))
+    Notes.push_back("under a run-time test of its pointers and sizes");
+}
+
+std::string describe(const LoopRegion &R) {
+  SmallVector<std::string, 4> Notes{
+      formatv("parallelized loop (region {0})", R.Number)};
+  auto Count = [&](size_t N, StringRef Noun) {
+    if (N)
+      Notes.push_back(formatv("with {0} {1}{2}", N, Noun, N > 1 ? "s" : ""));
+  };
+  auto Scratch = count_if(
+      R.Buffers, [](auto &B) { return B.Kind == HEDDLE_BUFFER_SCRATCH; });
+  Count(R.Carried.Reductions.size() + R.Carried.Selections.size(), "reduction");
+  Count(R.Buffers.size() - Scratch, "array reduction");
+  Count(Scratch, "private array");
+  Count(R.Carried.Replayed.Phis.size(), "precomputed value");
+  addGuardNote(R, Notes);
+  return join(Notes, ", ");
+}
+
+std::string describe(const GraphRegion &R) {
+  SmallVector<StringRef, 8> Names;
+  for (const Task &T : R.Graph->tasks())
+    if (!StringRef(T.Name).starts_with("code"))
+      Names.push_back(Names.size() < 8 ? StringRef(T.Name) : "...");
+  Names.truncate(std::min<size_t>(Names.size(), 9));
+  SmallVector<std::string, 2> Notes{formatv(
+      "parallelized {0} calls and loops as a task graph (region {1}): {2}",
+      R.HeavyTasks, R.Number, join(Names, ", "))};
+  addGuardNote(R, Notes);
+  return join(Notes, ", ");
+}
+
+std::string describe(const Declined &D) {
+  std::string Text = D.What == "call"
+                         ? "call does not overlap the work before it: "
+                         : D.What.str() + " not parallelized: ";
+  return Text + D.Why.Reason +
+         (D.Why.Advice.empty() ? "" : "; " + D.Why.Advice);
+}
+
+std::string safeForFileName(StringRef Text) {
+  std::string Name = Text.take_front(80).str();
+  for (char &C : Name)
+    C = isAlnum(C) || C == '.' || C == '-' ? C : '_';
+  return Name;
+}
+} // namespace
+
+void emitRemarks(const FunctionPlan &Plan) {
+  if (!OptimizationRemarkEmitter::allowExtraAnalysis(*Plan.F, PassName))
+    return;
+  OptimizationRemarkEmitter Remarks(Plan.F, nullptr);
+  for (const GraphRegion &R : Plan.Graphs)
+    Remarks.emit(OptimizationRemark(PassName, "TaskGraph", R.Place,
+                                    R.Items[0].First->getParent())
+                 << describe(R));
+  for (const LoopRegion &R : Plan.Loops)
+    Remarks.emit(OptimizationRemark(PassName, "ParallelLoop", R.Place,
+                                    R.TheLoop->getHeader())
+                 << describe(R));
+  // The optimizer may have made several copies of one loop.
+  StringSet<> Said;
+  for (const Declined &D : Plan.Refusals)
+    if (std::string Text = describe(D);
+        Said.insert(
+                formatv("{0} {1}", D.Place ? D.Place.getLine() : 0, Text).str())
+            .second)
+      Remarks.emit(
+          OptimizationRemarkMissed(PassName, D.Why.Kind, D.Place, D.Block)
+          << Text);
+}
+
+void printPlan(raw_ostream &OS, const FunctionPlan &Plan) {
+  OS << "Plan of " << Plan.F->getName() << ":\n";
+  auto Print = [&](const auto &R) {
+    OS << "  " << describe(R) << "\n    guard " << R.Guard << "\n    work "
+       << R.Work.Cycles << (R.Work.Guessed ? " (guessed)\n" : "\n");
+  };
+  for (const GraphRegion &R : Plan.Graphs) {
+    Print(R);
+    for (const Edge &E : R.Graph->edges())
+      OS << "    edge " << R.Graph->task(E.From).Name << " -> "
+         << R.Graph->task(E.To).Name << '\n';
+  }
+  for (const LoopRegion &R : Plan.Loops) {
+    Print(R);
+    OS << "    iterations " << R.Iterations << '\n';
+  }
+  for (const Declined &D : Plan.Refusals)
+    OS << "  " << describe(D) << '\n';
+}
+
+Error dumpGraphs(const FunctionPlan &Plan, StringRef Folder) {
+  for (const GraphRegion &R : Plan.Graphs) {
+    if (std::error_code Failure = sys::fs::create_directories(Folder))
+      return createFileError(Folder, Failure);
+    for (bool Dot : {true, false}) {
+      StringRef Source =
+          sys::path::filename(Plan.F->getParent()->getSourceFileName());
+      std::string Path = formatv(
+          "{0}/{1}.{2}.{3}.{4}", Folder, safeForFileName(Source),
+          safeForFileName(sourceName(*Plan.F)), R.Number, Dot ? "dot" : "json");
+      if (Error Failure = writeToOutput(Path, [&](raw_ostream &OS) {
+            Dot ? writeDot(OS, *R.Graph, R.Processors, R.Schedule)
+                : writeJson(OS, *R.Graph, R.Processors, R.Schedule);
+            return Error::success();
+          }))
+        return Failure;
+    }
+  }
+  return Error::success();
+}
+
+} // namespace heddle

@@ -1,0 +1,206 @@
+#include "heddle/LLVM/Symbolic/Condition.h"
+#include "llvm/ADT/STLExtras.h"
+#include <cmath>
+
+using namespace llvm;
+
+namespace heddle {
+
+namespace {
+constexpr unsigned MaxCaseSplits = 4;
+
+/// Decides E >= 0 by Test, after splitting minima and maxima into their cases
+/// so that their operands can cancel against the other terms.
+bool decideByCases(Expr E, function_ref<bool(Expr)> Test, unsigned Splits) {
+  if (!E)
+    return false;
+  if (const Atom *A = E.asAtom()) {
+    auto Decide = [&](Expr Part) { return decideByCases(Part, Test, Splits); };
+    if (A->Is == Atom::All)
+      return all_of(A->Operands, Decide);
+    if (A->Is == Atom::Any)
+      return any_of(A->Operands, Decide);
+  }
+  if (E.range().Lo >= 0 || E.range().Hi < 0)
+    return E.range().Lo >= 0;
+  for (const Term &T : E.terms()) {
+    if (Splits == 0 || T.Factors.size() != 1)
+      continue;
+    const Atom *A = T.Factors[0];
+    if (A->Is != Atom::Min && A->Is != Atom::Max)
+      continue;
+    auto Case = [&](Expr Operand) {
+      Expr Change = (Operand - E.context().of(A)) * T.Coefficient;
+      return decideByCases(E + Change, Test, Splits - 1);
+    };
+    bool OneSuffices = (A->Is == Atom::Max) == (T.Coefficient > 0);
+    return OneSuffices ? any_of(A->Operands, Case) : all_of(A->Operands, Case);
+  }
+  return Test(E);
+}
+
+Interval likelyRange(Expr E);
+
+Interval likelyRange(const Atom &A) {
+  auto Of = [&](unsigned I) { return likelyRange(A.Operands[I]); };
+  switch (A.Is) {
+  case Atom::Value:
+  case Atom::Load:
+    return A.Range.Hi <= 2
+               ? A.Range
+               : Interval{std::max<Interval::Wide>(A.Range.Lo, 2), A.Range.Hi};
+  case Atom::Wrap:
+    return A.Bits >= 32 ? Of(0) : A.Range;
+  case Atom::Assume:
+    return Of(1);
+  case Atom::Div:
+    return {Of(0).Lo < 0 ? Of(0).Lo : Of(0).Lo > 0, Of(0).Hi};
+  case Atom::Min:
+    return {std::min(Of(0).Lo, Of(1).Lo), std::min(Of(0).Hi, Of(1).Hi)};
+  case Atom::Max:
+    return {std::max(Of(0).Lo, Of(1).Lo), std::max(Of(0).Hi, Of(1).Hi)};
+  default:
+    return A.Range;
+  }
+}
+
+Interval likelyRange(Expr E) {
+  Interval Sum{0, 0};
+  for (const Term &T : E.terms()) {
+    Interval Product{T.Coefficient, T.Coefficient};
+    for (const Atom *A : T.Factors)
+      Product = Product * likelyRange(*A);
+    Sum = Sum + Product;
+  }
+  return Sum;
+}
+
+double typicalValue(const Atom &A, double Size) {
+  auto Of = [&](unsigned I) { return typicalValue(A.Operands[I], Size); };
+  switch (A.Is) {
+  case Atom::Wrap:
+    return std::clamp(Of(0), double(A.Range.Lo), double(A.Range.Hi));
+  case Atom::Div:
+    return std::floor(Of(0) / std::max(1.0, Of(1)));
+  case Atom::Min:
+    return std::min(Of(0), Of(1));
+  case Atom::Max:
+    return std::max(Of(0), Of(1));
+  case Atom::Select:
+    return Of(0) >= 0 ? Of(1) : Of(2);
+  case Atom::Assume:
+    return Of(1);
+  default:
+    return std::clamp(Size, double(A.Range.Lo), double(A.Range.Hi));
+  }
+}
+
+ArrayRef<Expr> partsOf(const Expr &Condition, Atom::Kind Is) {
+  const Atom *A = Condition.asAtom();
+  return A && A->Is == Is ? A->Operands : ArrayRef(Condition);
+}
+} // namespace
+
+bool alwaysHolds(Expr Condition) {
+  return decideByCases(Condition, [](Expr) { return false; }, MaxCaseSplits);
+}
+
+bool isPlausible(Expr Condition) {
+  auto CanHold = [](Expr E) {
+    // Sizes seldom wrap, so let n cancel against its unsigned twin.
+    Expr Plain = stripWraps(E, 32);
+    return likelyRange(Plain ? Plain : E).Hi >= 0;
+  };
+  return decideByCases(Condition, CanHold, MaxCaseSplits);
+}
+
+double typicalValue(Expr E, double Size) {
+  double Sum = 0;
+  for (const Term &T : E.terms()) {
+    auto Product = double(T.Coefficient);
+    for (const Atom *A : T.Factors)
+      Product *= typicalValue(*A, Size);
+    Sum += Product;
+  }
+  return Sum;
+}
+
+Expr allOf(Expr A, Expr B) {
+  if (!A || !B)
+    return {};
+  SmallVector<Expr, 8> Parts;
+  auto Add = [&](Expr New) {
+    if (alwaysHolds(New))
+      return true;
+    if (!isPlausible(New))
+      return false;
+    // Of two conditions that differ by a constant, one implies the other.
+    for (Expr &Old : Parts) {
+      auto Shape = [](Expr E) {
+        return E.terms().drop_front(!!E.constantTerm());
+      };
+      if (equal(Shape(Old), Shape(New), [](const Term &X, const Term &Y) {
+            return X.Coefficient == Y.Coefficient && X.Factors == Y.Factors;
+          })) {
+        Old = New.constantTerm() < Old.constantTerm() ? New : Old;
+        return true;
+      }
+    }
+    Parts.push_back(New);
+    return true;
+  };
+  if (ArrayRef<Expr> Checked = partsOf(A, Atom::All); Checked.size() > 1)
+    Parts.assign(Checked);
+  else if (!Add(A))
+    return {};
+  if (!all_of(partsOf(B, Atom::All), Add))
+    return {};
+  if (Parts.size() <= 1)
+    return Parts.empty() ? A.context().constant(0) : Parts[0];
+  // Inspections come last: a cheap failure saves them.
+  SmallVector<Expr, 8> Ordered;
+  for (bool Scans : {false, true})
+    copy_if(Parts, std::back_inserter(Ordered),
+            [&](Expr E) { return E.has(ExprNode::Scans) == Scans; });
+  return A.context().atom(Atom::All, Ordered);
+}
+
+Expr anyOf(Expr A, Expr B) {
+  SmallVector<Expr, 4> Parts;
+  for (const Expr &Side : {A, B})
+    for (Expr Part : partsOf(Side, Atom::Any)) {
+      if (alwaysHolds(Part))
+        return Part.context().constant(0);
+      if (isPlausible(Part) && !is_contained(Parts, Part))
+        Parts.push_back(Part);
+    }
+  if (Parts.size() <= 1)
+    return Parts.empty() ? Expr() : Parts[0];
+  return Parts[0].context().atom(Atom::Any, Parts);
+}
+
+Expr isWithin(Expr Least, Expr Most, Interval Type) {
+  constexpr Interval::Wide Far = Interval::Wide(1) << 62;
+  return allOf(Least - int64_t(std::max(Type.Lo, -Far)),
+               -Most + int64_t(std::min(Type.Hi, Far)));
+}
+
+SmallVector<Expr, 4> conjuncts(Expr Condition) {
+  const Atom *A = Condition.asAtom();
+  if (!A || (A->Is != Atom::All && A->Is != Atom::Min))
+    return {Condition};
+  SmallVector<Expr, 4> Parts;
+  for (Expr Operand : A->Operands)
+    append_range(Parts, conjuncts(Operand));
+  return Parts;
+}
+
+Expr negate(Expr Test) {
+  const Atom *A = Test.asAtom();
+  if (!A || (A->Is != Atom::Min && A->Is != Atom::Max))
+    return -Test - 1;
+  Expr X = negate(A->Operands[0]), Y = negate(A->Operands[1]);
+  return A->Is == Atom::Min ? maxOf(X, Y) : minOf(X, Y);
+}
+
+} // namespace heddle
