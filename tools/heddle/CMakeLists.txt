@@ -4,11 +4,10 @@ add_executable(heddle
   Main.cpp
   PlanCommand.cpp
   PlanTable.cpp
-  Speedup.cpp
   TrainCommand.cpp
   VerifyCommand.cpp)
-target_link_libraries(heddle PRIVATE HeddleScheduleIO HeddleTraining HeddleRT
-                                     HeddleLLVMSupport "${HEDDLE_LIBOMP}")
+target_link_libraries(heddle PRIVATE HeddleScheduleIO HeddleSpeedup
+                                     HeddleTraining HeddleLLVMSupport)
 target_link_options(heddle PRIVATE LINKER:--as-needed)
 target_compile_definitions(heddle PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 set_target_properties(heddle PROPERTIES INSTALL_RPATH "$ORIGIN/../lib"

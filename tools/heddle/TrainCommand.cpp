@@ -1,5 +1,5 @@
 #include "Command.h"
-#include "Speedup.h"
+#include "heddle/Schedule/Speedup.h"
 #include "heddle/Schedule/Text.h"
 #include "llvm/Support/Format.h"
 #include <chrono>

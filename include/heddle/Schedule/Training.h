@@ -23,7 +23,7 @@ struct TrainingOptions {
   /// Machines have from two processors up to this many.
   unsigned Processors = 0;
   /// The steps that `gnn` plays out before it trusts its own estimate.
-  unsigned Lookahead = 32;
+  unsigned Lookahead = 16;
   std::vector<const GraphFamily *> Families = {};
   /// Besides the families, these supply a fifth of the episodes.
   llvm::ArrayRef<TaskGraph> Graphs = {};

@@ -13,3 +13,8 @@ target_link_libraries(HeddleTraining PUBLIC HeddleSchedule PRIVATE Eigen3::Eigen
 target_compile_definitions(HeddleTraining PRIVATE EIGEN_NO_CPUID)
 target_compile_options(HeddleTraining PRIVATE -fno-exceptions -ffp-contract=off)
 install(TARGETS HeddleTraining)
+
+add_library(HeddleSpeedup STATIC Speedup.cpp)
+target_link_libraries(HeddleSpeedup PUBLIC HeddleSchedule
+                                    PRIVATE HeddleRT "${HEDDLE_LIBOMP}")
+install(TARGETS HeddleSpeedup)

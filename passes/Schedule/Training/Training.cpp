@@ -12,7 +12,7 @@ TrainingOptions TrainingOptions::defaults(ModelKind Kind) {
   bool Gnn = Kind == ModelKind::Gnn;
   TrainingOptions Options;
   Options.Kind = Kind;
-  Options.Rounds = Gnn ? 150 : 40;
+  Options.Rounds = Gnn ? 80 : 30;
   Options.Tasks = Gnn ? 40 : 400;
   Options.Processors = Gnn ? 8 : 16;
   for (const GraphFamily &Family : graphFamilies())
@@ -63,14 +63,14 @@ void Round::descend(std::vector<float> &Gradient, size_t Count) {
 }
 
 /// Validation graphs come from a random stream that no round uses, at one and
-/// three times the training size.
+/// five times the training size.
 Trainer::Trainer(const TrainingOptions &Options, Checkpoint &State)
     : Options(Options), State(State) {
   Random Rng(Options.Seed, UINT64_MAX);
   unsigned Count = std::clamp(Options.Episodes * 24 / Options.Tasks, 8U, 600U);
   for (unsigned I = 0; I < Count; ++I) {
     const Exercise &Given = Validation.emplace_back(
-        drawExercise(Options, Options.Tasks * (I % 2 ? 3 : 1), Rng));
+        drawExercise(Options, Options.Tasks * (I % 2 ? 5 : 1), Rng));
     HeftLengths.push_back(scheduleHeft({Given.Graph, Given.Target}).Length);
   }
   if (State.Curve.empty())

@@ -1,0 +1,4 @@
+# Built on request.
+add_executable(heddle-schedule-bench EXCLUDE_FROM_ALL Main.cpp)
+target_link_libraries(heddle-schedule-bench PRIVATE HeddleScheduleIO HeddleSpeedup
+                                                    HeddleTraining HeddleLLVMSupport)
