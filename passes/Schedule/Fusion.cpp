@@ -170,16 +170,16 @@ static double largestGrain(const TaskGraph &G, ArrayRef<TaskId> Order,
   };
   double Unfused = LengthAt(0);
   double MeanCost = G.work() / G.size();
-  for (double Grain = Unfused / GroupsPerLane; Grain > MeanCost; Grain /= 2)
-    if (LengthAt(Grain) <= Tolerance * Unfused)
-      return Grain;
-  return 0;
+  double Grain = Unfused / GroupsPerLane;
+  while (Grain > MeanCost && LengthAt(Grain) > Tolerance * Unfused)
+    Grain /= 2;
+  return Grain > MeanCost ? Grain : 0;
 }
 
 double chooseGrain(const TaskGraph &G, const Plan &P) {
-  std::vector<uint32_t> Lanes;
-  for (const Placement &Place : P.Tasks)
-    Lanes.push_back(Place.Processor);
+  std::vector<uint32_t> Lanes(G.size());
+  for (TaskId T = 0; T < G.size(); ++T)
+    Lanes[T] = P.Tasks[T].Processor;
   return largestGrain(G, executionOrder(G, P), Lanes, countLanes(Lanes));
 }
 

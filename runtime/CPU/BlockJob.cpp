@@ -14,7 +14,7 @@ public:
   BlockJob(unsigned Width, Demands Needs, uint32_t Blocks, BlockBody RunBlock)
       : Job(work, Width, Needs), RunBlock(RunBlock), Blocks(Blocks) {}
 
-  Cycles run(TeamKind Kind);
+  Cycles run(TeamKind Kind, const void *Context);
 
 private:
   struct alignas(CacheLine) Share {
@@ -22,12 +22,12 @@ private:
   };
 
   static void work(Job &Base, unsigned Rank);
-  bool takeOwn(unsigned Rank, uint32_t &Block);
-  bool steal(unsigned Rank, uint32_t &Block);
+  uint64_t takeOwn(unsigned Rank);
+  uint64_t steal(unsigned Rank);
   void runOne(unsigned Rank, uint32_t Block, int &Errno);
   void runAsTasks();
 
-  BlockBody RunBlock;
+  alignas(CacheLine) BlockBody RunBlock;
   Share *Shares = nullptr;
   uint32_t Blocks;
   unsigned OwnerThread = 0;
@@ -48,18 +48,18 @@ static uint32_t beginOf(uint64_t Range) { return static_cast<uint32_t>(Range); }
 static uint32_t endOf(uint64_t Range) { return Range >> 32; }
 static uint32_t sizeOf(uint64_t Range) { return endOf(Range) - beginOf(Range); }
 
-bool BlockJob::takeOwn(unsigned Rank, uint32_t &Block) {
+// These two claim the first block of the range that they return, if it has any.
+// The rest of it is the rank's share.
+uint64_t BlockJob::takeOwn(unsigned Rank) {
   std::atomic<uint64_t> &Mine = Shares[Rank].Range;
   uint64_t Range = Mine.load(Unordered);
-  while (sizeOf(Range) != 0)
-    if (Mine.compare_exchange_weak(Range, Range + 1, Unordered)) {
-      Block = beginOf(Range);
-      return true;
-    }
-  return false;
+  while (sizeOf(Range) != 0 &&
+         !Mine.compare_exchange_weak(Range, Range + 1, Unordered))
+    ;
+  return Range;
 }
 
-bool BlockJob::steal(unsigned Rank, uint32_t &Block) {
+uint64_t BlockJob::steal(unsigned Rank) {
   // In a wide team, the largest of a few neighbours' shares is large enough.
   constexpr unsigned EnoughCandidates = 4;
   for (;;) {
@@ -76,12 +76,12 @@ bool BlockJob::steal(unsigned Rank, uint32_t &Block) {
       }
     }
     if (!Victim)
-      return false;
-    Block = beginOf(Largest) + (sizeOf(Largest) / 2);
+      return 0;
+    uint32_t Block = beginOf(Largest) + (sizeOf(Largest) / 2);
     if (Victim->compare_exchange_strong(
             Largest, makeRange(beginOf(Largest), Block), Unordered)) {
       Shares[Rank].Range.store(makeRange(Block + 1, endOf(Largest)), Unordered);
-      return true;
+      return makeRange(Block, endOf(Largest));
     }
   }
 }
@@ -96,9 +96,16 @@ void BlockJob::runOne(unsigned Rank, uint32_t Block, int &Errno) {
 void BlockJob::work(Job &Base, unsigned Rank) {
   auto &Me = static_cast<BlockJob &>(Base);
   int &Errno = errno;
-  uint32_t Block = 0;
-  while (Me.takeOwn(Rank, Block) || Me.steal(Rank, Block))
-    Me.runOne(Rank, Block, Errno);
+  // A share only shrinks, so after its last block it needs no second look.
+  for (bool HasShare = true;;) {
+    uint64_t Range = HasShare ? Me.takeOwn(Rank) : 0;
+    if (sizeOf(Range) == 0)
+      Range = Me.steal(Rank);
+    if (sizeOf(Range) == 0)
+      return;
+    HasShare = sizeOf(Range) > 1;
+    Me.runOne(Rank, beginOf(Range), Errno);
+  }
 }
 
 void BlockJob::runAsTasks() {
@@ -107,7 +114,8 @@ void BlockJob::runAsTasks() {
     auto &Me = *static_cast<BlockJob *>(Data);
     // The owner of a nested job need not be thread 0, but it is rank 0.
     unsigned Rank = openmp::threadNumber() + Me.width() - Me.OwnerThread;
-    Me.takePart([&] { Me.runOne(Rank % Me.width(), Block, errno); });
+    Me.addBusy(
+        Me.takePart([&] { Me.runOne(Rank % Me.width(), Block, errno); }));
     announceRelease(&Me.Blocks);
   };
   KeepThreadState Keep;
@@ -120,29 +128,33 @@ void BlockJob::runAsTasks() {
   announceAcquire(&Blocks);
 }
 
-Cycles BlockJob::run(TeamKind Kind) {
+Cycles BlockJob::run(TeamKind Kind, const void *Context) {
   if (Kind == TeamKind::Tasks) {
     runAsTasks();
     return finish();
   }
   Shares = Memory.allocate<Share>(width());
   if (!Shares) {
-    takePart([&] {
-      for (uint32_t Block = 0; Block < Blocks; ++Block)
-        runOne(0, Block, errno);
+    takePartAlone([&] {
+      for (uint32_t Block = 0; Block < Blocks; ++Block) {
+        RunBlock(0, Block);
+        noteErrno(errno, Block);
+      }
     });
     return finish();
   }
   for (uint64_t Rank = 0; Rank < width(); ++Rank)
     new (Shares + Rank) Share{
         makeRange(Rank * Blocks / width(), (Rank + 1) * Blocks / width())};
-  board::run(*this);
+  const auto *Closure = static_cast<const char *>(RunBlock.target());
+  board::run(*this, {this, &RunBlock, Shares + 1, Closure, Closure + CacheLine,
+                     Context});
   return finish();
 }
 
 Cycles runBlocks(TeamKind Kind, unsigned Width, Demands Needs, uint32_t Blocks,
-                 BlockBody RunBlock) {
-  return BlockJob(Width, Needs, Blocks, RunBlock).run(Kind);
+                 BlockBody RunBlock, const void *Context) {
+  return BlockJob(Width, Needs, Blocks, RunBlock).run(Kind, Context);
 }
 
 } // namespace heddle::rt

@@ -15,8 +15,9 @@ using BlockBody = FunctionRef<void(unsigned Rank, uint32_t Block)>;
 /// it from the front. Then it steals the back half of the largest share left.
 /// As OpenMP tasks, any thread may get a block: `Width` must be the team's
 /// size.
+/// `Context` is what the body reads first.
 Cycles runBlocks(TeamKind Kind, unsigned Width, Demands Needs, uint32_t Blocks,
-                 BlockBody RunBlock);
+                 BlockBody RunBlock, const void *Context = nullptr);
 
 } // namespace heddle::rt
 

@@ -1,5 +1,7 @@
 #include "Board.h"
 
+#include "Host.h"
+
 #include <bit>
 #include <climits>
 #include <linux/futex.h>
@@ -18,6 +20,8 @@ struct alignas(CacheLine) Post {
 
   std::atomic<uint32_t> State;
   Relaxed<Job *> Work;
+  /// The helpers' time travels in the line that they must write anyway.
+  std::atomic<Cycles> Busy;
 
   // Both start from the likeliest state: a look first would fetch the line
   // twice.
@@ -49,9 +53,12 @@ struct Board {
   alignas(CacheLine) std::atomic<uint32_t> Signal;
   /// The posts that nested jobs hold. Post 0 is for the outermost job.
   std::atomic<uint64_t> Taken;
+  std::atomic<bool> Serving;
+  Relaxed<const void *> Hints[HintCount]; // For the outermost job.
   alignas(CacheLine) std::atomic<bool> MaySleep;
   Relaxed<Cycles> Spin;
   Relaxed<Cycles> Awake;
+  Relaxed<int> OwnersProcessor; // Negative if the threads must share anyway.
   alignas(CacheLine) std::atomic<int> Idle;
   Post Posts[PostCount];
 };
@@ -79,6 +86,18 @@ void wakeSleepers() {
   }
 }
 
+// The kernel often wakes a thread on the waker's processor, above all in a
+// virtual machine, and takes milliseconds to part two that keep yielding.
+static void noteOwnersProcessor() {
+  KeepErrno Keep;
+  The.OwnersProcessor.update(The.Spin != 0 ? sched_getcpu() : -1);
+}
+
+static void keepClearOfOwner() {
+  if (Self.Seat != 0)
+    leaveProcessor(The.OwnersProcessor);
+}
+
 namespace {
 
 /// One thread's stay in waitUntil. Its time counts as idle, but for helping.
@@ -88,8 +107,13 @@ public:
 
   [[nodiscard]] Cycles waited() const { return Latest - Since; }
 
+  [[nodiscard]] bool isDismissed() const { return Dismissed; }
+
   /// Outer jobs come first, since they hold the larger pieces.
   bool helpWithAny(const Job *Scope) {
+    if (!Scope)
+      for (const void *Hint : The.Hints)
+        __builtin_prefetch(Hint);
     uint64_t Posted = The.Taken.load() | (Scope ? 0 : 1);
     for (; Posted != 0; Posted &= Posted - 1)
       if (help(The.Posts[std::countr_zero(Posted)], Scope))
@@ -110,6 +134,7 @@ public:
     }
     Cycles Spin = The.Spin;
     if (waited() > Spin && (Spin == 0 || Latest - Yielded > YieldPeriod)) {
+      keepClearOfOwner();
       sched_yield();
       Yielded = Latest;
     }
@@ -118,6 +143,7 @@ public:
 
   /// Whoever woke this thread may have more for it soon.
   void wokeUp() {
+    keepClearOfOwner();
     Latest = now();
     Self.Idled += waited();
     Since = Latest - Microsecond;
@@ -145,7 +171,8 @@ private:
       return false;
     }
     stopIdling();
-    Work.takePart(Rank);
+    Place.Busy.fetch_add(Work.takePart(Rank), std::memory_order_relaxed);
+    Dismissed = Work.endsTeam();
     Place.leave(/*Exhausted=*/true);
     Since = Latest = now();
     return true;
@@ -155,6 +182,7 @@ private:
   Cycles Latest = Since;
   Cycles Yielded = 0;
   bool Counted = false;
+  bool Dismissed = false;
 };
 
 } // namespace
@@ -165,7 +193,7 @@ void waitUntil(const Job *Scope, FunctionRef<bool(Cycles)> Done) {
   Waiter Me;
   uint32_t Seen = 0;
   bool MustLook = true;
-  while (!Done(Me.waited())) {
+  while (!Me.isDismissed() && !Done(Me.waited())) {
     uint32_t Signal = The.Signal.load();
     if (MustLook || Signal != Seen) {
       Seen = Signal;
@@ -191,21 +219,28 @@ static unsigned takeNestedPost() {
   }
 }
 
-void run(Job &Work) {
+void run(Job &Work, const void *const (&Hints)[HintCount]) {
   Within Scope(Work);
   unsigned Index = Work.isNested() ? takeNestedPost() : 0;
   if (Index == PostCount) {
-    Work.takePart(0);
+    Work.addBusy(Work.takePart(0));
     return;
   }
+  if (Index == 0)
+    noteOwnersProcessor();
   Post &Place = The.Posts[Index];
   Place.Work = &Work;
+  Place.Busy.store(0, std::memory_order_relaxed);
   handOver(&Place.Work);
   Place.State.store(Post::Open, std::memory_order_release);
+  for (unsigned I = 0; Index == 0 && I < HintCount; ++I)
+    The.Hints[I] = Hints[I];
   The.Signal.fetch_add(1);
   wakeSleepers();
 
-  Work.takePart(0);
+  Work.addBusy(Work.takePart(0));
+  if (Work.endsTeam())
+    close();
 
   // Every piece is claimed now, so the job is done when its visitors are gone.
   // A thread that is late does not get in, and is not waited for.
@@ -213,17 +248,31 @@ void run(Job &Work) {
       Place.State.fetch_and(~Post::Open) > Post::Open)
     waitUntil(&Work, [&](Cycles) { return Place.State.load() == 0; });
   takeOver(&Place.State);
+  Work.addBusy(Place.Busy.load(std::memory_order_relaxed));
   if (Index != 0)
     The.Taken.fetch_and(~(uint64_t{1} << Index));
+}
+
+void open() {
+  noteOwnersProcessor();
+  The.Serving.store(true, std::memory_order_release);
+}
+
+void serve() {
+  keepClearOfOwner();
+  waitUntil(nullptr, [](Cycles) { return !The.Serving.load(); });
+}
+
+void close() {
+  The.Serving.store(false);
+  wakeSleepers();
 }
 
 bool hasIdleThread() { return The.Idle.load(std::memory_order_relaxed) > 0; }
 
 void setPatience(Cycles Spin, Cycles Awake) {
-  if (The.Spin != Spin || The.Awake != Awake) {
-    The.Spin = Spin;
-    The.Awake = Awake;
-  }
+  The.Spin.update(Spin);
+  The.Awake.update(Awake);
 }
 
 void reset() {

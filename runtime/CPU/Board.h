@@ -6,9 +6,14 @@
 
 namespace heddle::rt::board {
 
+constexpr unsigned HintCount = 6;
+
 /// Runs a job with whichever threads are free to help, and returns once all of
 /// them have left it.
-void run(Job &Work);
+///
+/// Helpers will soon read the cache line at each of `Hints`, and fetch them all
+/// at once. One after another, that would take much of a short region's time.
+void run(Job &Work, const void *const (&Hints)[HintCount]);
 
 /// Returns once `Done` has returned true; it is told how long the wait has
 /// been. Meanwhile the thread helps with jobs nested under `Scope`, or with any
@@ -18,6 +23,11 @@ void run(Job &Work);
 /// write likewise and then call wakeSleepers.
 void waitUntil(const Job *Scope, FunctionRef<bool(Cycles Waited)> Done);
 void wakeSleepers();
+
+/// A worker's life in a team: it helps with every job between open and close.
+void open();
+void serve();
+void close();
 
 bool hasIdleThread();
 

@@ -112,6 +112,19 @@ bool isModestMemory(size_t Bytes) {
   return Bytes <= static_cast<size_t>(Usage.ru_maxrss) * 1024 / 10;
 }
 
+void leaveProcessor(int Processor) {
+  KeepErrno Keep;
+  cpu_set_t Allowed;
+  if (Processor < 0 || sched_getcpu() != Processor ||
+      sched_getaffinity(0, sizeof(Allowed), &Allowed) != 0)
+    return;
+  cpu_set_t Others = Allowed;
+  CPU_CLR(Processor, &Others);
+  if (CPU_COUNT(&Others) != 0 &&
+      sched_setaffinity(0, sizeof(Others), &Others) == 0)
+    sched_setaffinity(0, sizeof(Allowed), &Allowed);
+}
+
 sigset_t blockAsynchronousSignals() {
   sigset_t Blocked;
   sigfillset(&Blocked);

@@ -20,7 +20,7 @@ struct Settings {
   std::atomic<bool> Loaded;
 };
 
-extern Settings ProcessSettings;
+extern constinit Settings ProcessSettings;
 void loadSettings();
 
 inline const Settings &settings() {
@@ -42,6 +42,10 @@ bool canMapStacks(unsigned Count, size_t Bytes);
 
 /// Whether a region may take this much temporary memory.
 bool isModestMemory(size_t Bytes);
+
+/// Moves the calling thread off a processor, if it is there and may run on
+/// another. Its affinity ends as it was.
+void leaveProcessor(int Processor);
 
 /// Blocks every signal that the thread does not cause itself, and returns the
 /// mask from before.

@@ -9,7 +9,7 @@ namespace heddle::rt {
 
 constexpr auto Unordered = std::memory_order_relaxed;
 
-HEDDLE_TLS Member Self;
+constinit HEDDLE_TLS Member Self{};
 
 // A job cannot end before the jobs nested in it, so the whole chain is alive.
 bool Job::isNestedUnder(const Job &Outer) const {
@@ -31,7 +31,7 @@ unsigned Job::admitHelper() {
 /// Reading processor time is a system call, made at most once in this long.
 constexpr Cycles CpuClockPeriod = 400 * Microsecond;
 
-void Job::takePart(FunctionRef<void()> Pieces) {
+Cycles Job::takePart(FunctionRef<void()> Pieces) {
   KeepThreadState Keep;
   Within Scope(*this);
   Cycles Start = now();
@@ -52,7 +52,7 @@ void Job::takePart(FunctionRef<void()> Pieces) {
   Cycles Spent = now() - Start - (Self.Idled - IdledBefore);
   if (Spent > CpuClockPeriod)
     Spent = std::min(Spent, readClock(CLOCK_THREAD_CPUTIME_ID) - CpuBefore);
-  Busy.fetch_add(std::max<Cycles>(Spent, 0), Unordered);
+  return std::max<Cycles>(Spent, 0);
 }
 
 void Job::takePartAlone(FunctionRef<void()> Pieces) {
@@ -60,7 +60,7 @@ void Job::takePartAlone(FunctionRef<void()> Pieces) {
   Cycles Start = now();
   errno = UntouchedErrno;
   Pieces();
-  Busy.store(now() - Start, Unordered);
+  addBusy(now() - Start);
 }
 
 void Job::recordErrno(int &Errno, uint32_t Position) {

@@ -20,7 +20,7 @@ struct Member {
   Cycles MarkedAt;  ///< When it last read its processor time,
   Cycles MarkedCpu; ///< and what that was.
 };
-extern HEDDLE_TLS Member Self;
+extern constinit HEDDLE_TLS Member Self;
 
 /// Makes a job the current one for a scope. Regions entered meanwhile nest
 /// under it, even those in a signal handler.
@@ -38,6 +38,8 @@ struct Demands {
   size_t Stack = 0;
   /// Work does not begin until a second thread has some too.
   bool Rendezvous = false;
+  /// The team closes next, so a helper that runs out of work may as well go.
+  bool EndsTeam = false;
 };
 
 /// A job lives on the stack of its owner, the thread that creates it. Each
@@ -52,17 +54,20 @@ public:
       : Work(Work), Needs(Needs), Width(Width) {}
 
   [[nodiscard]] unsigned width() const { return Width; }
+  [[nodiscard]] bool endsTeam() const { return Needs.EndsTeam; }
   [[nodiscard]] bool isNested() const { return Parent != nullptr; }
   [[nodiscard]] bool isNestedUnder(const Job &Outer) const;
 
   /// A rank for the calling helper, or 0 if it cannot take part.
   unsigned admitHelper();
 
-  void takePart(unsigned Rank) {
-    takePart([&] { Work(*this, Rank); });
+  /// Runs pieces of the job under the owner's floating-point modes. Returns the
+  /// processor time that they took, which must reach addBusy.
+  [[nodiscard]] Cycles takePart(FunctionRef<void()> Pieces);
+  [[nodiscard]] Cycles takePart(unsigned Rank) {
+    return takePart([&] { Work(*this, Rank); });
   }
-  /// Runs pieces of the job under the owner's floating-point modes.
-  void takePart(FunctionRef<void()> Pieces);
+  void addBusy(Cycles Time) { Busy.fetch_add(Time, std::memory_order_relaxed); }
   /// Runs all pieces with no team. Regions inside them may open one.
   void takePartAlone(FunctionRef<void()> Pieces);
 

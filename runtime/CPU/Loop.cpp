@@ -157,17 +157,17 @@ bool LoopRun::share() {
     Loop.advance(Context, Shape.start(Block), Shape.start(Block + 1),
                  Slots + (Block * SlotStride));
   // Captured by value, so that a helper finds it all in a line or two.
-  auto RunBlock = [Shape, Slots, Body = Loop.body, Context = Context,
-                   Stride = SlotStride,
-                   Private = Loop.buffer_count != 0 ? &Buffers : nullptr](
-                      unsigned Rank, uint32_t Block) {
-    Body(Context, Shape.start(Block), Shape.start(Block + 1),
-         Slots + (Block * Stride),
-         Private ? Private->basesFor(Rank, Block + 1 == Shape.blocks())
-                 : nullptr);
-  };
+  alignas(CacheLine) auto RunBlock =
+      [Shape, Slots, Body = Loop.body, Context = Context, Stride = SlotStride,
+       Private = Loop.buffer_count != 0 ? &Buffers : nullptr](unsigned Rank,
+                                                              uint32_t Block) {
+        Body(Context, Shape.start(Block), Shape.start(Block + 1),
+             Slots + (Block * Stride),
+             Private ? Private->basesFor(Rank, Block + 1 == Shape.blocks())
+                     : nullptr);
+      };
   Busy += runBlocks(Entry.teamKind(), Width, Entry.demands(), Shape.blocks(),
-                    RunBlock);
+                    RunBlock, Context);
   Buffers.fold();
   for (uint32_t Block = 0; Loop.combine && Block < Shape.blocks(); ++Block)
     Loop.combine(Context, Slots + (Block * SlotStride));

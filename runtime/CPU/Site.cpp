@@ -5,8 +5,8 @@
 // the threads slow each other down, through shared cache lines or memory
 // bandwidth, so now and then a trial runs a few calls serially.
 //
-// A region that fails either is paused for a multiple of what it lost, and the
-// multiple doubles each time.
+// A region that fails either is paused, at first for about as long as it lost.
+// Each further pause is twice as long, until the losses are negligible.
 #include "Site.h"
 
 #include <algorithm>
@@ -61,13 +61,14 @@ void Site::noteGuardFailed(Cycles Cost, Cycles Now) {
 }
 
 void Site::pause(Cycles Time, Cycles Loss, Cycles Now) {
-  constexpr uint8_t MaxLosses = 6;
+  constexpr int64_t MostTimesLoss = 64;
+  auto Length = static_cast<Cycles>(std::bit_ceil<uint64_t>(
+      std::clamp<Cycles>(2 * LastPause, Loss, MostTimesLoss * Loss)));
+  LastPause = Length;
   // Regions that share data must resume together, or each finds the data in the
   // wrong cache and loses again. So pauses end on round numbers.
-  auto Length = static_cast<Cycles>(std::bit_ceil<uint64_t>(Loss << Losses));
   PausedUntil = (Now + (2 * Length)) & -Length;
   PausedUpTo = 4 * Time;
-  Losses = std::min<uint8_t>(Losses + 1, MaxLosses);
   Balance = 0;
   Runs = 0;
   TrialSteps = 0;
@@ -89,7 +90,7 @@ static uint8_t trialLength(Cycles Time) {
 // together, and are compared with all their data in one cache.
 void Site::advanceTrial(const ParallelRun &Run) {
   constexpr int64_t TrialTimeout = 256;
-  if (TrialAt == 0 && Losses != 0)
+  if (TrialAt == 0 && LastPause != 0)
     TrialAt = 2;
   else if (TrialAt == 0)
     TrialAt = (trialLength(Run.Busy) > 2 ? 16 : 64) * int64_t{Run.Threads};
@@ -134,7 +135,7 @@ void Site::noteSerialTrial(int64_t Work, Cycles Elapsed, unsigned Threads,
   if (BestParallel > Serial - (Serial / 16))
     return pause(Serial, ((TrialLength + 2) * BestParallel) + Overdraft, Now);
   if (Balance > BalanceLimit / 2)
-    Losses = 0;
+    LastPause = 0;
   int64_t Spacing = Negligible * TrialLength * Threads;
   TrialAt = Runs + std::min(std::max(8 * Runs, Spacing / 8), Spacing);
 }

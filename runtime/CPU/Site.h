@@ -62,10 +62,7 @@ public:
     return GuardFailures != 0 && Now < GuardRestsUntil;
   }
   void noteGuardFailed(Cycles Cost, Cycles Now);
-  void noteGuardHeld() {
-    if (GuardFailures != 0)
-      GuardFailures = 0;
-  }
+  void noteGuardHeld() { GuardFailures.update(0); }
 
   // Parallel against serial --------------------------------------------------
 
@@ -102,15 +99,15 @@ private:
   Relaxed<int64_t> Rate; // Cycles for RateUnit of work.
   Relaxed<uint8_t> Samples;
   Relaxed<uint8_t> GuardFailures; // In a row.
-  Relaxed<uint8_t> Losses;        // Pauses since parallel last paid well.
   Relaxed<uint8_t> TrialLength;   // Calls on each side.
   Relaxed<uint8_t> TrialSteps;    // Calls to go: parallel ones, then serial.
   Relaxed<Cycles> ExploreAt;
   Relaxed<Cycles> GuardRestsUntil;
   Relaxed<Cycles> PausedUntil;
   Relaxed<Cycles> PausedUpTo;
-  Relaxed<Cycles> Balance; // Time saved lately.
-  Relaxed<int64_t> Runs;   // In parallel, since the last pause.
+  Relaxed<Cycles> LastPause; // Or 0, if parallel has paid well since.
+  Relaxed<Cycles> Balance;   // Time saved lately.
+  Relaxed<int64_t> Runs;     // In parallel, since the last pause.
   Relaxed<int64_t> TrialAt;
   Relaxed<int64_t> TrialWork;
   Relaxed<Cycles> BestParallel; // Both scaled to TrialWork.

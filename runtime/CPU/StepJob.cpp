@@ -41,7 +41,7 @@ private:
   void spawnStep(uint32_t Step);
   void runAsTasks();
 
-  heddle_schedule Plan;
+  alignas(CacheLine) heddle_schedule Plan;
   void (*RunTask)(void *, uint32_t);
   void *Context;
   /// One state a step. Lanes write to different planes, so that their threads
@@ -201,7 +201,7 @@ void StepJob::spawnStep(uint32_t Step) {
     auto &Me = *static_cast<StepJob *>(Data);
     // libomp has seen to the order; this look tells ThreadSanitizer.
     (void)Me.waitsHaveReached(Index, Progress::Done);
-    Me.takePart([&] { Me.runClaimed(Index, errno); });
+    Me.addBusy(Me.takePart([&] { Me.runClaimed(Index, errno); }));
     announceRelease(&Me.Plan);
   };
   const heddle_step &Entry = Plan.steps[Step];
@@ -241,7 +241,7 @@ Cycles StepJob::run(TeamKind Kind) {
   else if (Kind == TeamKind::Tasks)
     runAsTasks();
   else
-    board::run(*this);
+    board::run(*this, {this, &Plan, States, Context});
   return finish();
 }
 

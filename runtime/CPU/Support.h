@@ -93,6 +93,11 @@ public:
     __atomic_store(&Value, &New, __ATOMIC_RELAXED);
     return *this;
   }
+  /// Leaves the cache line with its readers if nothing changes.
+  void update(T New) {
+    if (*this != New)
+      *this = New;
+  }
 
 private:
   T Value{};
@@ -144,6 +149,7 @@ public:
       : Object(&Target), Call([](const void *Erased, Args... Values) -> Result {
           return (*static_cast<const Callable *>(Erased))(Values...);
         }) {}
+  [[nodiscard]] const void *target() const { return Object; }
   Result operator()(Args... Values) const { return Call(Object, Values...); }
 
 private:

@@ -21,9 +21,6 @@ constexpr unsigned MaxThreads = 1024;
 constexpr Cycles AwakeTime = Millisecond;
 
 struct Team {
-  // Written when the team opens and closes, and watched by its workers.
-  alignas(CacheLine) std::atomic<bool> Serving;
-
   // Seldom written.
   alignas(CacheLine) Relaxed<unsigned> Size;
   Relaxed<TeamKind> Kind;
@@ -138,7 +135,7 @@ static void serve(void * /*Unused*/) {
   if (The.Kind == TeamKind::Tasks)
     return;
   Self.Seat = openmp::threadNumber();
-  board::waitUntil(nullptr, [](Cycles) { return !The.Serving.load(); });
+  board::serve();
 }
 
 static void forgetTeamInChild() {
@@ -180,28 +177,23 @@ static bool prepareFirstTeam() {
   return !The.Unavailable;
 }
 
-template <typename T> static void update(Relaxed<T> &Shared, T Value) {
-  if (Shared != Value)
-    Shared = Value;
-}
-
 static void choosePatience(unsigned Threads) {
   constexpr Cycles Moment = 30 * Microsecond;
   bool Crowded = Threads > The.Capacity;
   bool UserChose = settings().WaitPolicySet;
   bool Sleepy = UserChose ? openmp::spinMilliseconds() == 0 : Crowded;
-  update(The.Sleepy, Sleepy);
-  update(The.SpinAfterwards, UserChose ? -1 : int{!Sleepy});
+  The.Sleepy.update(Sleepy);
+  The.SpinAfterwards.update(UserChose ? -1 : int{!Sleepy});
   board::setPatience(Crowded ? 0 : Moment,
                      Sleepy || Crowded ? Moment : AwakeTime);
 }
 
 static void startWorkers(TeamKind Kind, unsigned Threads) {
   choosePatience(Threads);
-  update(The.Kind, Kind);
-  The.Serving.store(true, std::memory_order_release);
+  The.Kind.update(Kind);
+  board::open();
   if (Threads <= LargestOpened) {
-    update(The.Size, openmp::openTeam(serve, Threads));
+    The.Size.update(openmp::openTeam(serve, Threads));
   } else {
     // New threads inherit the mask, so they never take the program's signals.
     sigset_t Before = blockAsynchronousSignals();
@@ -209,7 +201,7 @@ static void startWorkers(TeamKind Kind, unsigned Threads) {
     pthread_sigmask(SIG_SETMASK, &Before, nullptr);
     LargestOpened = Threads;
   }
-  update(The.Started, true);
+  The.Started.update(true);
   The.Opened = The.Opened + 1;
 }
 
@@ -236,8 +228,7 @@ static void closeTeam() {
   KeepThreadState Keep;
   IsOwner = false;
   heddle_this_thread.team_open = 0;
-  The.Serving.store(false);
-  board::wakeSleepers();
+  board::close();
   openmp::closeTeam();
   The.Owned.store(false, std::memory_order_release);
 }

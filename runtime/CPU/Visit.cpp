@@ -151,6 +151,10 @@ unsigned Visit::gather() {
   constexpr int64_t RendezvousRuns = 64;
   Needs.Rendezvous = !isGoverned() && !Self.Current &&
                      History.countForcedRun() < RendezvousRuns;
+  // In a longer region, workers stay to help with what may be nested in it.
+  Needs.EndsTeam = isGoverned() && !Self.Current &&
+                   heddle_this_thread.holds == 0 &&
+                   !has(HEDDLE_REGION_GUESSED_WORK) && Expected < LongNested;
   Needs.Stack = stackNeeded(Region);
   Threads = Team.acquire(Needs.Stack);
   return Threads;

@@ -5,7 +5,8 @@
 namespace heddle::test {
 namespace {
 
-HEDDLE_SWEEP(Graphs);
+class Graphs : public Sweep {};
+INSTANTIATE_TEST_SUITE_P(Threads, Graphs, everySetting());
 
 // The values are plain memory, so ThreadSanitizer checks every wait.
 TEST_P(Graphs, RespectWaitsInRandomSchedules) {

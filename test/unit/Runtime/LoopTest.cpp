@@ -8,7 +8,8 @@
 namespace heddle::test {
 namespace {
 
-HEDDLE_SWEEP(Loops);
+class Loops : public Sweep {};
+INSTANTIATE_TEST_SUITE_P(Threads, Loops, everySetting());
 
 TEST_P(Loops, RunEachIterationOnce) {
   for (int64_t Count : {1, 2, 3, 7, 8, 63, 64, 1000, 4099, 70001})

@@ -212,8 +212,10 @@ double sumFromModule() {
 }
 
 TEST_F(Process, OutlivesTheLibraryOfARegion) {
-  expectPrints("harmonicSum kind=loop parallel=1 .*harmonicSum.*teams=2",
-               [] { require(sumFromModule() == sumFromModule()); });
+  expectPrints("harmonicSum kind=loop parallel=1 .*harmonicSum.*teams=2", [] {
+    double First = sumFromModule();
+    require(sumFromModule() == First);
+  });
 }
 
 TEST_F(Process, GetsTheSameBitsFromAStaticLink) {

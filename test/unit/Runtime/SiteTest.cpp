@@ -73,6 +73,13 @@ TEST_F(Sites, FollowAChangeEitherWay) {
   EXPECT_LT(simulate(Short, thrashes), 1020);
 }
 
+TEST_F(Sites, DoNotMultiplyALargeLossByEarlierSmallOnes) {
+  for (int Loss = 0; Loss < 4; ++Loss)
+    site().noteParallel({Short, 10 * Short, Short, 2}, Now);
+  site().noteParallel({Short, 4 * Millisecond, Short, 2}, Now);
+  EXPECT_FALSE(site().isPaused(Short, Now + (20 * Millisecond)));
+}
+
 TEST_F(Sites, PauseOnlyCallsLikeThoseThatLost) {
   site().noteParallel({Short, 10 * Millisecond, Short, 2}, Now);
   EXPECT_TRUE(site().isPaused(Short, Now));

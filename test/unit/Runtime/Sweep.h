@@ -27,11 +27,9 @@ protected:
   static constexpr int64_t LittleWork = InitialThreshold;
 };
 
-#define HEDDLE_SWEEP(Suite)                                                    \
-  class Suite : public Sweep {};                                               \
-  INSTANTIATE_TEST_SUITE_P(                                                    \
-      Threads, Suite,                                                          \
-      testing::Combine(testing::Values(1, 2, 7), testing::Bool()))
+inline auto everySetting() {
+  return testing::Combine(testing::Values(1, 2, 7), testing::Bool());
+}
 
 } // namespace heddle::test
 

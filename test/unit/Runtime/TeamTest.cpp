@@ -9,7 +9,8 @@
 namespace heddle::test {
 namespace {
 
-HEDDLE_SWEEP(Teams);
+class Teams : public Sweep {};
+INSTANTIATE_TEST_SUITE_P(Threads, Teams, everySetting());
 
 TEST_P(Teams, LeaveTheErrnoOfTheLastWriter) {
   constexpr int64_t Count = 500;
