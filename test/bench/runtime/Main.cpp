@@ -8,6 +8,9 @@
 #include <random>
 #include <span>
 
+// GCC's omp.h lacks it. NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" void kmp_set_blocktime(int);
+
 using namespace heddle::bench;
 using namespace heddle::test;
 
@@ -161,6 +164,7 @@ int main(int Argc, char **Argv) {
       WithOpenMP = false;
     else
       Filter = std::move(Argument);
+  // OpenMP's threads must not spin on into the next contender's turn.
   kmp_set_blocktime(1);
   for (int Micros : {3, 5, 10, 30, 1000})
     compareShape("even, " + std::to_string(Micros) + " us", 64, Micros * 1e-6,

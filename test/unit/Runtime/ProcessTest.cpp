@@ -12,6 +12,9 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+// GCC's omp.h lacks it. NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int kmp_get_blocktime();
+
 namespace heddle::test {
 namespace {
 
