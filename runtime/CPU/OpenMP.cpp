@@ -97,12 +97,17 @@ void spawnAfter(Task Work, [[maybe_unused]] const char *Tokens,
                 [[maybe_unused]] const uint32_t *Waits, uint32_t WaitCount,
                 bool Deferred) {
   Observed Scope(false);
+  // GCC copies a struct with a function, which libomp does not call for a task
+  // that is not deferred.
+  auto *Run = Work.Run;
+  void *Data = Work.Data;
+  uint32_t Index = Work.Index;
   // clang-format off
-#pragma omp task default(none) firstprivate(Work) if(Deferred)                 \
+#pragma omp task default(none) firstprivate(Run, Data, Index) if(Deferred)     \
     depend(iterator(uint32_t I = 0 : WaitCount), in : Tokens[Waits[I]])        \
-    depend(out : Tokens[Work.Index])
+    depend(out : Tokens[Index])
   // clang-format on
-  run(Work);
+  run({Run, Data, Index});
 }
 
 void awaitTasks() {
