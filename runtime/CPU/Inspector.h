@@ -53,14 +53,11 @@ public:
 
   /// Returns false, and takes nothing, if the budget has less left.
   bool spend(Cycles Cost) {
-    if (Cost > Budget) {
-      OverBudget = true;
+    if (Cost > Budget)
       return false;
-    }
     Budget -= Cost;
     return true;
   }
-  [[nodiscard]] bool wasOverBudget() const { return OverBudget; }
 
   /// Records that the pages which hold [Begin, End) can be read.
   void assumeReadable(uintptr_t Begin, uintptr_t End);
@@ -94,7 +91,6 @@ private:
 
   Cycles Budget;
   Lease *Team;
-  bool OverBudget = false;
   // Two rings, in which the newest entries replace the oldest.
   unsigned RangeCount = 0;
   unsigned ScanCount = 0;
