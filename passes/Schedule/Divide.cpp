@@ -83,6 +83,7 @@ void Spreader::divide(TaskId T) {
   }
   // Rounding leaves a few over. They go to those who would finish them first.
   std::vector<std::pair<double, size_t>> Next;
+  Next.reserve(Count);
   for (size_t I = 0; I < Count; ++I)
     Next.emplace_back(
         finish(T, {Parts[I].Processor, Release(I), Parts[I].Iterations + 1}),

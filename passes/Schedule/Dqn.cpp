@@ -21,23 +21,30 @@ static std::vector<TaskId> breadthFirst(GraphView G, ArrayRef<double> Level) {
   return Order;
 }
 
-/// Follows the task that became ready last, and the longest path of several.
-static std::vector<TaskId> depthFirst(GraphView G, ArrayRef<double> Level) {
-  std::vector<uint32_t> Waiting(G.size());
+/// Finishes everything that one exit needs before it turns to the next. Longer
+/// paths lead, which leaves the short ones to fill the gaps.
+static std::vector<TaskId> depthFirst(GraphView G, ArrayRef<double> Depth) {
+  enum class Mark : uint8_t { New, Open, Done };
+  std::vector<Mark> Marks(G.size());
   std::vector<TaskId> Stack, Order;
-  for (TaskId T = 0; T < G.size(); ++T) {
-    Waiting[T] = G.predecessors(T).size();
-    if (Waiting[T] == 0)
+  for (TaskId T = 0; T < G.size(); ++T)
+    if (G.successors(T).empty())
       Stack.push_back(T);
-  }
   for (ptrdiff_t Sorted = 0; !Stack.empty();) {
     std::ranges::sort(Stack.begin() + Sorted, Stack.end(), {},
-                      [&](TaskId T) { return std::pair(Level[T], ~T); });
-    Order.push_back(Stack.back());
-    Stack.pop_back();
+                      [&](TaskId T) { return std::pair(Depth[T], ~T); });
+    TaskId T = Stack.back();
+    if (Marks[T] != Mark::New) {
+      if (std::exchange(Marks[T], Mark::Done) == Mark::Open)
+        Order.push_back(T);
+      Stack.pop_back();
+      Sorted = std::ssize(Stack);
+      continue;
+    }
+    Marks[T] = Mark::Open;
     Sorted = std::ssize(Stack);
-    for (const Arc &A : G.successors(Order.back()))
-      if (--Waiting[A.Other] == 0)
+    for (const Arc &A : G.predecessors(T))
+      if (Marks[A.Other] == Mark::New)
         Stack.push_back(A.Other);
   }
   return Order;
@@ -80,9 +87,11 @@ unsigned bestWorker(const Model &Net, ArrayRef<WorkerView> Views) {
 
 DqnEpisode::DqnEpisode(const Problem &Input, VisitOrder Visit)
     : Input(Input), Builder(Input), ParentCost(Input.M->size()) {
-  std::vector<double> Level = bottomLevels(Input.G, Input.MeanSlowness, 1);
-  Order = Visit == VisitOrder::BreadthFirst ? breadthFirst(Input.G, Level)
-                                            : depthFirst(Input.G, Level);
+  Order =
+      Visit == VisitOrder::BreadthFirst
+          ? breadthFirst(Input.G, bottomLevels(Input.G, Input.MeanSlowness, 1))
+          : depthFirst(Input.G,
+                       bottomLevels(Input.G.reversed(), Input.MeanSlowness, 1));
   MeanCost = Input.meanDuration() / Input.MeanSlowness;
 }
 

@@ -102,7 +102,7 @@ void BranchAndBound::findSymmetries() {
         Elder[T] = U;
   const auto &Processors = Input.M->Processors;
   for (ProcessorId P = 0; P < Twin.size(); ++P)
-    for (ProcessorId Q = P; Q-- > 0 && P - Q <= 64 && Twin[P] == NoProcessor;)
+    for (ProcessorId Q = P - std::min(P, 64U); Q < P; ++Q)
       if (Processors[P] == Processors[Q])
         Twin[P] = Q;
 }

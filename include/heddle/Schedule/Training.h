@@ -25,7 +25,7 @@ struct TrainingOptions {
   /// The steps that `gnn` plays out before it trusts its own estimate.
   unsigned Lookahead = 16;
   std::vector<const GraphFamily *> Families = {};
-  /// Besides the families, these supply a fifth of the episodes.
+  /// Besides the families, these supply a tenth of the episodes.
   llvm::ArrayRef<TaskGraph> Graphs = {};
   /// If set, `gnn` is rewarded by measurement instead of the work-span bound.
   std::function<SpeedupMeter(const TaskGraph &, const Machine &)> MakeMeter =

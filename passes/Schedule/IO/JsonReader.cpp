@@ -221,7 +221,7 @@ Error parseJson(Document &Into) {
   constexpr unsigned Flags = kParseCommentsFlag | kParseTrailingCommasFlag |
                              kParseNumbersAsStringsFlag | kParseNanAndInfFlag;
   const Source &File = Into.source();
-  StringStream Stream(File.text().data());
+  StringStream Stream(File.terminatedText());
   JsonHandler Handler(Into, Stream);
   ParseResult Result = Reader().Parse<Flags>(Stream, Handler);
   if (Handler.Refusal)

@@ -12,8 +12,9 @@ class Source {
 public:
   static llvm::Expected<Source> open(llvm::StringRef Path);
 
-  /// A zero byte follows the text, and there is none in it.
   llvm::StringRef text() const { return Text; }
+  /// A zero byte follows the text, and there is none in it.
+  const char *terminatedText() const { return Text.begin(); }
   size_t lineAt(size_t Offset) const {
     return 1 + Text.take_front(Offset).count('\n');
   }

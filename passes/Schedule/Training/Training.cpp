@@ -23,7 +23,7 @@ TrainingOptions TrainingOptions::defaults(ModelKind Kind) {
 
 static TaskGraph drawGraph(const TrainingOptions &Options, unsigned Tasks,
                            Random &Rng) {
-  if (!Options.Graphs.empty() && (Options.Families.empty() || Rng.chance(0.2)))
+  if (!Options.Graphs.empty() && (Options.Families.empty() || Rng.chance(0.1)))
     return Rng.pick(Options.Graphs);
   static constexpr std::array Ratios = {0.0, 0.1, 0.3, 1.0,
                                         1.0, 2.0, 4.0, 10.0};

@@ -83,14 +83,14 @@ TEST(Formats, CarryAnyNameAndEveryNumber) {
 
 TEST(Formats, IgnoreHowAFileWasSaved) {
   std::string Expected = contentOf(graphOf({2, 1500}, {{0, 1, 3}}));
+  StringRef Windows = "\xef\xbb\xbf// c\r\ndigraph g {\r\n a [WEIGHT=2];\r\n b "
+                      "[weight=\"15\\\r\n00\"];\r\n a -> b [Weight=3];\r\n}";
   std::string Wide = "\xff\xfe";
   for (char C : StringRef("digraph{a[Weight=2] b[Weight=1500] a->b[Weight=3]}"))
     Wide += {C, 0};
   for (
       StringRef Text : std::initializer_list<StringRef>{
-          Wide,
-          "\xef\xbb\xbf// c\r\ndigraph g {\r\n a [WEIGHT=2];\r\n b "
-          "[weight=\"15\\\r\n00\"];\r\n a -> b [Weight=3];\r\n}",
+          Wide, Windows,
           "digraph { // c\r a [Weight=2]\r b [Weight=1500]\r a -> b [Weight=3] "
           "}\r",
           R"(strict digraph { "a" -> "b" [Weight=" 3.0 "] /* } */
