@@ -75,13 +75,17 @@ void Job::recordErrno(int &Errno, uint32_t Position) {
 // The meeting orders no memory, so it hides no race from ThreadSanitizer.
 void Job::rendezvous(bool MoreIsReady) {
   constexpr Cycles Patience = 2000 * Millisecond;
+  constexpr Cycles Stagger = 30 * Microsecond;
   if (!MoreIsReady && Arrived.load(Unordered) == 0)
     return;
-  Arrived.fetch_add(1, Unordered);
+  bool First = Arrived.fetch_add(1, Unordered) == 0;
   Cycles Start = now();
   while (awaitsRendezvous() && now() - Start < Patience)
     sched_yield();
   Arrived.store(2, Unordered);
+  // ThreadSanitizer can miss two accesses that are made at the same instant.
+  for (Cycles Met = now(); First && __tsan_acquire && now() - Met < Stagger;)
+    relaxProcessor();
   Self.Idled += now() - Start;
 }
 
