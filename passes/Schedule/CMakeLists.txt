@@ -33,6 +33,8 @@ add_library(HeddleSchedule STATIC
 # Without contraction, a plan does not depend on the host's instruction set.
 target_compile_options(HeddleSchedule PRIVATE -fno-exceptions -ffp-contract=off)
 install(TARGETS HeddleSchedule)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/heddle/Schedule"
+        DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/heddle")
 
 # LLVM for executables: loading all of libLLVM takes longer than planning a small
 # graph. LLVM's own target would also demand zlib, zstd and Z3, which are unused.

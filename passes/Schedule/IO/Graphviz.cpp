@@ -73,6 +73,9 @@ static Error explain(const Source &File, const Parse &State) {
         Where, "DOT splits the number " +
                    quote(Complaint.split('\'').second.split('\'').first) +
                    " in two; put it in quotes, as in \"1e3\"");
+  if (Complaint.contains("memory exhausted"))
+    return File.errorAt(Where, "the statement is too long or too deeply nested "
+                               "for Graphviz; split chains of over 2000 tasks");
   if (Complaint.contains("near '"))
     return File.errorAt(
         Where, "not valid DOT or JSON: syntax error near " +

@@ -119,6 +119,14 @@ TEST(Formats, RefuseEveryTruncationAndRecover) {
   }
 }
 
+TEST(Formats, ExplainAChainThatGraphvizCannotHold) {
+  std::string Text = "digraph { node [Weight=1]; start";
+  for (unsigned I = 0; I < 20'000; ++I)
+    Text += " -> " + std::to_string(I);
+  EXPECT_TRUE(
+      failsWith(readGraph(TemporaryFile(Text + "}").Path), "split chains"));
+}
+
 TEST(Formats, TheShortcutForHugeFilesAgreesWithGraphviz) {
   const std::vector<std::string> Words = {
       "a",     "\"b\"",  "7",        "->",     "[",   "]",          "=",
