@@ -3,7 +3,7 @@
 #include "heddle/LLVM/Planning/Report.h"
 #include "heddle/LLVM/Specialize.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -13,6 +13,8 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
+constexpr unsigned MaxClosedCases = 6;
+
 /// Where the runtime runs. A GPU's half of an offloading build is left alone.
 bool isSupportedTarget(const Module &M) {
   const Triple &Target = M.getTargetTriple();
@@ -39,6 +41,23 @@ void numberRegions(Planner &Module) {
     if (Module.Chosen.LastRegion < Module.Chosen.FirstRegion)
       Plan.Holds.clear();
   }
+}
+
+/// A switch over all the values of an enum has a default that cannot be reached,
+/// but looks like a way out of the loop. A long one keeps it, for its jump table.
+bool closeSwitches(Function &F, const LoopInfo &LI) {
+  bool Changed = false;
+  for (BasicBlock &BB : F) {
+    auto *Switch = dyn_cast<SwitchInst>(BB.getTerminator());
+    if (!Switch || !LI.getLoopFor(&BB) || !Switch->defaultDestUnreachable() ||
+        Switch->getNumCases() == 0 || Switch->getNumCases() > MaxClosedCases)
+      continue;
+    Switch->getDefaultDest()->removePredecessor(&BB);
+    Switch->setDefaultDest(Switch->case_begin()->getCaseSuccessor());
+    SwitchInstProfUpdateWrapper(*Switch).removeCase(Switch->case_begin());
+    Changed = true;
+  }
+  return Changed;
 }
 
 std::unique_ptr<Planner> plan(Module &M, FunctionAnalysisManager &FAM,
@@ -68,6 +87,10 @@ bool prepare(Module &M, FunctionAnalysisManager &FAM, const Options &) {
     if (F.size() < 2 || F.hasOptNone() ||
         FAM.getResult<LoopAnalysis>(F).empty())
       continue;
+    if (closeSwitches(F, FAM.getResult<LoopAnalysis>(F))) {
+      FAM.invalidate(F, PreservedAnalyses::none());
+      Changed = true;
+    }
     auto Run = [&](auto Pass) {
       PreservedAnalyses Kept = Pass.run(F, FAM);
       Changed |= !Kept.areAllPreserved();

@@ -60,8 +60,8 @@ Effects callEffects(const CallBase &Call) {
                                        "lrand48", "mrand48", "strtok"};
   std::string Calls = "it calls '" + sourceName(*Callee) + "'";
   bool Disturbs = !isHarmlessToTeam(Call);
-  if (Callee->getName() == "__errno_location")
-    return barrier("ThreadLocal", "it uses errno", Call, false);
+  if (isErrno(Call))
+    return errnoEffects(Call);
   if (Stateful.contains(Callee->getName()))
     return barrier("HiddenState", Calls + ", which keeps hidden state,", Call,
                    Disturbs, "give each iteration its own state");
@@ -77,7 +77,18 @@ Effects callEffects(const CallBase &Call) {
 }
 } // namespace
 
+bool isErrno(const Value &Pointer) {
+  const auto *Call = dyn_cast<CallBase>(&Pointer);
+  return Call && Call->getCalledOperand()->getName() == "__errno_location";
+}
+
+Effects errnoEffects(const Instruction &I) {
+  return barrier("ThreadLocal", "it uses errno", I, false);
+}
+
 Effects ownEffects(const Instruction &I) {
+  if (const Value *Pointer = getLoadStorePointerOperand(&I); Pointer && isErrno(*Pointer))
+    return errnoEffects(I);
   if (I.isVolatile())
     return barrier("Volatile", "it has a volatile access", I, true);
   if (I.isAtomic())

@@ -1,4 +1,5 @@
 #include "heddle/LLVM/Analysis/CarriedValues.h"
+#include "heddle/LLVM/Analysis/SourceText.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -25,7 +26,7 @@ bool isPlainArithmetic(Expr E) {
 
 Expr stepOf(PHINode &Phi, const Scope &Where, Translator &Values) {
   Expr Value = Values.signedValue(&Phi);
-  auto [Step, Start] = stripWraps(Value, symbolicWidth(Phi.getType()))
+  auto [Step, Start] = stripWraps(Value, liveBits(Phi))
                            .split(Values.counter(*Where.loop()));
   return Start.isInvariant() && isPlainArithmetic(Step) ? Step : Expr();
 }
@@ -77,13 +78,13 @@ std::optional<unsigned> foldOf(Instruction &I, const Web &Members) {
 }
 
 /// Whatever the rounding rules.
-std::optional<Reduction> asReduction(PHINode &Phi, const Scope &Where) {
+std::optional<Reduction> asReduction(PHINode &Phi, const Scope &Where, ArrayRef<SunkStores> Sunk) {
   Reduction R{&Phi, {}, 0, nullptr};
   R.Members.insert(&Phi);
   for (size_t Next = 0; Next < R.Members.size() && Next < MaxWeb; ++Next)
     for (User *U : R.Members[Next]->users())
-      if (Where.contains(U))
-        R.Members.insert(cast<Instruction>(U));
+      if (Where.contains(U) && !is_contained(mirrorsOf(Phi, Sunk), U))
+ R.Members.insert(cast<Instruction>(U));
   auto In = [&](Value *V) {
     return R.Members.contains(dyn_cast<Instruction>(V));
   };
@@ -180,6 +181,20 @@ private:
   SmallVector<std::pair<BasicBlock *, BasicBlock *>> Joins;
 };
 
+/// The last computation on the way to the phi's next value.
+Instruction *updateOf(PHINode &Phi, const Scope &Where) {
+  SmallSetVector<Instruction *, 8> Seen;
+  Seen.insert(&Phi);
+  for (size_t Next = 0; Next < Seen.size(); ++Next) {
+    if (!isa<PHINode>(Seen[Next]))
+      return Seen[Next];
+    for (Value *In : Seen[Next]->operands())
+      if (Where.contains(In))
+        Seen.insert(cast<Instruction>(In));
+  }
+  return &Phi;
+}
+
 /// How many iterations the phis remember, if they only shift values along.
 unsigned memoryOf(const Replay &R, const Loop &L) {
   auto Replayed = [&](Value *V) { return is_contained(R.Phis, V); };
@@ -209,25 +224,22 @@ bool isSelfContained(const Web &Members, const Scope &Where) {
   });
 }
 
-Refusal explainCarried(PHINode &Phi, const Scope &Where) {
-  Value *Next = Phi.getIncomingValueForBlock(Where.loop()->getLoopLatch());
-  std::optional<Reduction> Sum = asReduction(Phi, Where);
+Refusal explainCarried(PHINode &Phi, const Scope &Where, ArrayRef<SunkStores> Sunk) {
+  std::optional<Reduction> Sum = asReduction(Phi, Where, Sunk);
+  Instruction *Update = Sum ? Sum->Sample : updateOf(Phi, Where);
+  std::string Name = assignedText(*Update);
+  Name = Name.empty() ? describe(Phi) : "'" + Name + "'";
   if (Sum)
     return {"FloatingPointOrder",
-            "it accumulates " + describe(Phi) + " in floating point" +
-                placeOf(*Sum->Sample) +
+            "it accumulates " + Name + " in floating point" + placeOf(*Update) +
                 ", and another order would round differently",
-            "allow that with -fassociative-math or -mllvm -heddle-reassociate"};
-  auto *Update = dyn_cast<Instruction>(Next);
+            "allow that with -ffast-math or -mllvm -heddle-reassociate"};
   return {"CarriedValue",
-          "each iteration needs the value of " + describe(Phi) +
-              " that the one before computes" +
-              (Update ? placeOf(*Update) : ""),
-          "compute it from the loop's index"};
+          "each iteration needs the value of " + Name + " that the one before computes" + placeOf(*Update),
+          "if it can be, compute it from the loop's index"};
 }
 
-CarriedValues findCarriedValues(const Scope &Where, Translator &Values,
-                                bool MayReassociate) {
+CarriedValues findCarriedValues(const Scope &Where, Translator &Values, ArrayRef<SunkStores> Sunk, bool MayReassociate) {
   CarriedValues Result;
   SmallVector<PHINode *, 8> Left;
   for (PHINode &Phi : Where.loop()->getHeader()->phis()) {
@@ -235,7 +247,7 @@ CarriedValues findCarriedValues(const Scope &Where, Translator &Values,
     if (Expr Step = stepOf(Phi, Where, Values)) {
       Result.Inductions.push_back({&Phi, Step});
       Result.Steering.insert_range(Values.takeSteering());
-    } else if (std::optional<Reduction> R = asReduction(Phi, Where);
+    } else if (std::optional<Reduction> R = asReduction(Phi, Where, Sunk);
                R && (MayReassociate || !isOrderSensitive(*R))) {
       Result.Reductions.push_back(std::move(*R));
     } else {
@@ -246,7 +258,9 @@ CarriedValues findCarriedValues(const Scope &Where, Translator &Values,
   for (bool Keyed : {true, false})
     for (PHINode *Phi : SmallVector<PHINode *, 8>(Left)) {
       std::optional<Selection> S =
-          is_contained(Left, Phi) ? asSelection(*Phi, Where) : std::nullopt;
+          is_contained(Left, Phi) ? asSelection(*Phi, Where, Sunk) : std::nullopt;
+      if (!S && Keyed && is_contained(Left, Phi))
+        S = asIndexedSelection(*Phi, Where, Values, Result.Steering);
       if (!S || S->Takes.has_value() != Keyed ||
           !all_of(S->Phis, [&](PHINode *P) { return is_contained(Left, P); }))
         continue;
@@ -260,7 +274,7 @@ CarriedValues findCarriedValues(const Scope &Where, Translator &Values,
   if (Slicer(Where).slice(Result.Replayed, Result.Steering))
     Result.Replayed.Memory = memoryOf(Result.Replayed, *Where.loop());
   else
-    Result.Refused = explainCarried(*Left[0], Where);
+    Result.Refused = explainCarried(*Left[0], Where, Sunk);
   return Result;
 }
 

@@ -195,6 +195,25 @@ Expr Dependences::interleave(const Access &A, const Access &B, Scanning Scans) {
   return {};
 }
 
+/// A is under `if (i != k)`, and B lies in the gap that this leaves.
+Expr Dependences::skipsOver(const Access &A, const Access &B) {
+  for (Expr Fact : A.Facts) {
+    Expr Difference = nonZeroIn(Fact), Result = Context.constant(0);
+    if (!Difference)
+      continue;
+    for (Expr Side : {Difference - 1, -Difference - 1}) {
+      SmallVector<Expr, 2> Facts(A.Facts);
+      Facts.push_back(Side);
+      Bounds Range(Context, Facts, Scanning::Never);
+      Hull Part{Range.lower(A.Address), Range.upper(A.Address + A.Size), Range.assumptions()};
+      Result = allOf(Result, areApart(Part, hull(B, Scanning::Never)));
+    }
+    if (Result)
+      return Result;
+  }
+  return {};
+}
+
 Expr Dependences::differentAllocations(const Access &A, const Access &B) {
   if (!A.Base.isInvariant() || !B.Base.isInvariant() ||
       !Pointers.isStartOfAllocation(A.Object, For) ||
@@ -240,7 +259,7 @@ Expr Dependences::neverMeet(const Access &A, const Access &B, Scanning Scans) {
   auto ByRange = [&](Scanning Now) -> Expr {
     Expr Result = areApart(hull(A, Now), hull(B, Now));
     if (haveSameBase(A, B) && !alwaysHolds(Result))
-      Result = anyOf(Result, interleave(A, B, Now));
+      Result = anyOf(anyOf(Result, interleave(A, B, Now)), anyOf(skipsOver(A, B), skipsOver(B, A)));
     return Result;
   };
   if (Expr Result = Fixed ? ByRange(Scanning::Never) : Expr())
@@ -286,6 +305,29 @@ Expr Dependences::keepToRows(const Access &A, const Access &B, Expr AddressA,
   return {};
 }
 
+/// Iteration i keeps to row i and column i, on one side of the diagonal, as in
+/// m[i][j] = m[j][i] for j > i. Equal rows then rule out one order of the two
+/// iterations, and equal columns the other.
+Expr Dependences::keepToHooks(const Access &A, const Access &B, Expr AddressA, Expr AddressB,
+                              const Atom *Counter, Expr Pitch) {
+  auto [RowA, ColumnA] = (AddressA - A.Base).divide(Pitch);
+  auto [RowB, ColumnB] = (AddressB - B.Base).divide(Pitch);
+  Bounds InA(Context, A.Facts, Scanning::Never), InB(Context, B.Facts, Scanning::Never);
+  if (!InA.require(minOf(ColumnA, Pitch - ColumnA - A.Size)) ||
+      !InB.require(minOf(ColumnB, Pitch - ColumnB - B.Size)))
+    return {};
+  Expr Later, Earlier, One = Context.constant(1);
+  for (auto [X, Y, SizeX, SizeY] : {std::tuple(RowA, RowB, One, One), std::tuple(ColumnA, ColumnB, A.Size, B.Size)})
+    for (Expr Slope : {X.split(Counter).first, Y.split(Counter).first}) {
+      if (Slope.asConstant().value_or(0) <= 0)
+        continue;
+      Expr Shift = Slope * Context.of(Counter);
+      Later = anyOf(Later, Slope - InB.upper(Y + SizeY - Shift) + InA.lower(X - Shift));
+      Earlier = anyOf(Earlier, Slope - InA.upper(X + SizeX - Shift) + InB.lower(Y - Shift));
+    }
+  return allOf(allOf(Later, Earlier), allOf(InA.assumptions(), InB.assumptions()));
+}
+
 Expr Dependences::apartAcross(const Access &A, const Access &B,
                               const Atom *Counter, Expr Last, Scanning Scans) {
   if (!A.Base.isInvariant() || !B.Base.isInvariant())
@@ -307,6 +349,9 @@ Expr Dependences::apartAcross(const Access &A, const Access &B,
       Result = anyOf(Result, keepToRows(A, B, reduce(AddressA, Pitch),
                                         reduce(AddressB, Pitch), Counter, Pitch,
                                         Last, Scans));
+  for (Expr Pitch : Pitches)
+    if (!Result && &A != &B)
+      Result = keepToHooks(A, B, AddressA, AddressB, Counter, Pitch);
   return allOf(Result, allOf(ValidA, ValidB));
 }
 

@@ -1,5 +1,6 @@
 // Footprints as data: merging, walking and printing.
 #include "heddle/LLVM/Analysis/Footprint.h"
+#include "heddle/LLVM/Analysis/SourceText.h"
 #include "llvm/IR/Function.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -61,8 +62,9 @@ uint64_t frameBytes(const Function &F) {
 }
 
 std::string describe(const Access &A) {
-  std::string Text = std::string(A.Writes ? "the write of " : "the read of ") +
-                     describe(*A.Object) + placeOf(*A.Inst);
+  std::string Name = accessedText(*A.Inst);
+  std::string Text = (A.Writes ? "the write of " : "the read of ") +
+                     (Name.empty() ? describe(*A.Object) : "'" + Name + "'") + placeOf(*A.Inst);
   if (A.Inst != A.Site)
     Text += " (in '" + sourceName(*A.Inst->getFunction()) + "')";
   return Text;

@@ -243,6 +243,8 @@ void Builder::addThrough(Value *Pointer, const Access &A) {
 
 void Builder::add(Access A) {
   A.Steering.insert_range(Values.takeSteering());
+  if (isErrno(*A.Object))
+    return Result.Does.add(errnoEffects(*A.Inst));
   // A copy made for the call is the callee's own, but until it is written it
   // reads like the original.
   const auto *Formal = dyn_cast<Argument>(A.Object);
@@ -263,14 +265,14 @@ void Builder::add(Access A) {
     A.Loops.clear();
   }
 
-  // Integer accesses are told apart: any of them may steer, or accumulate.
-  bool Integer = isa<LoadInst, StoreInst>(A.Inst) &&
-                 symbolicWidth(getLoadStoreType(A.Inst));
+  // Some must be told apart: they may steer, accumulate or be sunk.
+  bool Unique = (A.Writes && A.Address.isInvariant()) || ( isa<LoadInst, StoreInst>(A.Inst) &&
+                 symbolicWidth(getLoadStoreType(A.Inst)));
   SmallVector<uintptr_t, 12> Key{
       uintptr_t(A.Object),
       A.Reads,
       A.Writes,
-      uintptr_t(Integer ? A.Inst : nullptr),
+      uintptr_t(Unique ? A.Inst : nullptr),
       uintptr_t(A.Inst->getMetadata(LLVMContext::MD_tbaa)),
       uintptr_t(A.Site->getMetadata(LLVMContext::MD_alias_scope)),
       uintptr_t(A.Site->getMetadata(LLVMContext::MD_noalias))};

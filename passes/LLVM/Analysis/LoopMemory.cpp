@@ -11,7 +11,7 @@ constexpr size_t MaxInPlacePairs = 8;
 
 using Pair = std::pair<const Access *, const Access *>;
 
-/// The accesses with one base, or the accumulators among them.
+/// The accesses with one base, or the accumulators or sunk stores among them.
 struct Group {
   SmallVector<const Access *, 4> Accesses;
   bool Private = false;
@@ -72,9 +72,12 @@ void Checker::fail(const Access &A, const Access &B) {
 }
 
 void Checker::formGroups() {
+  Groups.resize(Loop.Sunk.size(), {{}, /*Private=*/true});
   for (const Access &A : Loop.Print.Accesses) {
     Steering.insert_range(A.Steering);
     auto Same = find_if(Groups, [&](const Group &G) {
+      if (G.Private)
+        return is_contained(Loop.Sunk[&G - Groups.data()].Stores, A.Inst);
       return haveSameBase(*G.Accesses[0], A) && haveSameBase(A, *G.Accesses[0]);
     });
     (Same == Groups.end() ? Groups.emplace_back() : *Same)
@@ -251,7 +254,7 @@ void Checker::describeAliases() {
 
 LoopMemory Checker::run() {
   formGroups();
-  for (size_t I = 0; I < Groups.size() && Guard; ++I)
+  for (size_t I = Loop.Sunk.size(); I < Groups.size() && Guard; ++I)
     checkWithin(I);
   for (size_t I = 0; I < Groups.size(); ++I)
     for (size_t J = I + 1; J < Groups.size() && Guard; ++J)
@@ -278,7 +281,9 @@ Refusal conflictBetween(const Access &A, const Access &B, StringRef When) {
   if (!haveSameBase(A, B))
     return {"Alias", Reason,
             "if they are separate arrays, pass them as 'restrict' parameters"};
-  if (!Write.Address.innermost() && Write.Address)
+  if (When.empty())
+    return {"Dependence", Reason};
+  if (Write.Address.isInvariant() && isa<StoreInst>(Write.Inst))
     return {"Dependence", Reason, "keep the value in a local variable"};
   return {"Dependence", Reason, "write the results to a second array"};
 }

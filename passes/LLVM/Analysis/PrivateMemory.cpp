@@ -1,4 +1,5 @@
 #include "heddle/LLVM/Analysis/PrivateMemory.h"
+#include "heddle/LLVM/Analysis/Library.h"
 #include "heddle/LLVM/Analysis/Summaries.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -179,6 +180,8 @@ bool canMove(Value &Object, const Scope &Where, Summaries &Callees) {
   };
   auto Names = [&](const CallBase &Call) {
     Function *Callee = knownCallee(Call);
+    if (std::optional<LibraryModel> Model = libraryModel(Call); Model && Model->Comparator)
+      Callee = cast<Function>(Call.getArgOperand(*Model->Comparator));
     return Callee && any_of(Callees.of(*Callee).Accesses, [&](const Access &A) {
              return A.Object == &Object;
            });

@@ -49,6 +49,22 @@ void collectComparisons(Value *Condition, bool Truth,
 }
 } // namespace
 
+unsigned liveBits(const PHINode &Phi) {
+  unsigned Bits = symbolicWidth(Phi.getType()), Live = 1;
+  for (const User *U : Phi.users()) {
+    uint64_t Shift = 0;
+    if (cast<Instruction>(U)->hasPoisonGeneratingFlags())
+      return Bits;
+    if (isa<TruncInst>(U))
+      Live = std::max(Live, symbolicWidth(U->getType()));
+    else if (match(U, m_Shl(m_Specific(&Phi), m_ConstantInt(Shift))) && Shift < Bits)
+      Live = std::max<unsigned>(Live, Bits - Shift);
+    else
+      return Bits;
+  }
+  return std::min(Live, Bits);
+}
+
 /// The optimizer turns a value that it must reload after each store into a phi
 /// of its first value and the reloads. Reading the reloads as that first value
 /// makes the phi invariant again.
@@ -162,7 +178,8 @@ Expr Translator::commonValue(PHINode &Phi) {
 Expr Translator::recurrence(PHINode &Phi, const Loop &L, bool AsSigned) {
   if (!L.isLoopSimplifyForm())
     return {};
-  unsigned Bits = symbolicWidth(Phi.getType());
+  // Any value with the same live bits will do.
+  unsigned Bits = liveBits(Phi);
   Value *First = Phi.getIncomingValueForBlock(L.getLoopPreheader());
   Value *Next = Phi.getIncomingValueForBlock(L.getLoopLatch());
   Expr Count = Context.of(counter(L));

@@ -46,12 +46,11 @@ std::string describe(const Value &V) {
   if (isa<AllocaInst>(V))
     return "a local array";
   if (I && isNoAliasCall(I))
-    return "the memory allocated" +
-           (placeOf(*I).empty() ? " here" : placeOf(*I));
+    return "allocated memory";
   if (const auto *Load = dyn_cast<LoadInst>(&V);
       Load && isa<GlobalValue>(Load->getPointerOperand()))
     return describe(*Load->getPointerOperand());
-  return isa<LoadInst>(V) ? "the pointer loaded" + placeOf(*I) : "a pointer";
+  return "memory behind a pointer";
 }
 
 } // namespace heddle

@@ -22,14 +22,14 @@ bool has(const Web &Members, Value *V) {
 
 /// The phi and the choices that pass it on. Compares gets its comparisons; any
 /// other use fails.
-std::optional<Web> webOf(PHINode &Phi, const Scope &Where, Web &Compares) {
+std::optional<Web> webOf(PHINode &Phi, const Scope &Where, ArrayRef<SunkStores> Sunk, Web &Compares) {
   Web Members;
   Members.insert(&Phi);
   for (size_t Next = 0; Next < Members.size(); ++Next)
     for (Use &U : Members[Next]->uses()) {
       auto *I = cast<Instruction>(U.getUser());
-      if (!Where.contains(I))
-        continue;
+      if (!Where.contains(I) || is_contained(mirrorsOf(Phi, Sunk), I))
+ continue;
       if (isa<CmpInst>(I))
         Compares.insert(I);
       else if (isa<PHINode, MinMaxIntrinsic>(I) ||
@@ -48,8 +48,7 @@ std::optional<Web> webOf(PHINode &Phi, const Scope &Where, Web &Compares) {
 
 class KeyMatcher {
 public:
-  KeyMatcher(const Scope &Where, Web Key, Web Compares)
-      : Where(Where), Key(std::move(Key)), Tainted(std::move(Compares)) {}
+  KeyMatcher(const Scope &Where, ArrayRef<SunkStores> Sunk, Web Key, Web Compares) : Where(Where), Sunk(Sunk), Key(std::move(Key)), Tainted(std::move(Compares)) {}
 
   std::optional<Selection> match() {
     if (!spreadTaint() ||
@@ -60,7 +59,7 @@ public:
     for (PHINode &Phi : Where.loop()->getHeader()->phis()) {
       Web None;
       std::optional<Web> Payload =
-          &Phi == Key[0] ? std::nullopt : webOf(Phi, Where, None);
+          &Phi == Key[0] ? std::nullopt : webOf(Phi, Where, Sunk, None);
       if (!Payload || !None.empty() || none_of(*Payload, [&](Instruction *I) {
             return Decided.contains(I);
           }))
@@ -73,7 +72,12 @@ public:
       Result.Members.push_back(std::move(*Payload));
     }
     Result.Takes = Takes;
-    return Takes && Decided.empty() ? std::optional(Result) : std::nullopt;
+    // A block that starts from NaN always stores, where the loop may not have.
+    for (PHINode *Phi : Result.Phis)
+      for (StoreInst *Mirror : mirrorsOf(*Phi, Sunk))
+        if (Stores.remove(Mirror); !Takes || CmpInst::isUnordered(*Takes))
+          return std::nullopt;
+    return Takes && Decided.empty() && Stores.empty() ? std::optional(Result) : std::nullopt;
   }
 
 private:
@@ -105,10 +109,9 @@ private:
       BasicBlock *Join = Branch.getSuccessor(1 - Side);
       if (!Detour->getSinglePredecessor() ||
           Detour->getSingleSuccessor() != Join ||
-          !all_of(drop_end(*Detour), [](Instruction &I) {
-            return isSafeToSpeculativelyExecute(&I);
-          }))
+          !all_of(drop_end(*Detour), [&](Instruction &I) { return isa<StoreInst>(I) || isSafeToSpeculativelyExecute(&I); }))
         continue;
+      Stores.insert_range(make_filter_range(make_pointer_range(*Detour), IsaPred<StoreInst>));
       for (PHINode &Phi : Join->phis())
         if (Phi.getIncomingValueForBlock(Detour) !=
             Phi.getIncomingValueForBlock(Branch.getParent()))
@@ -217,16 +220,17 @@ private:
   }
 
   const Scope &Where;
-  Web Key, Tainted, Decided;
+  ArrayRef<SunkStores> Sunk;
+  Web Key, Tainted, Decided, Stores;
   DenseMap<Instruction *, Instruction *> Paired;
   std::optional<CmpInst::Predicate> Takes;
 };
 } // namespace
 
-std::optional<Selection> asSelection(PHINode &Phi, const Scope &Where) {
+std::optional<Selection> asSelection(PHINode &Phi, const Scope &Where, ArrayRef<SunkStores> Sunk) {
   Web Compares;
   std::optional<Web> Members =
-      Phi.getType()->isVectorTy() ? std::nullopt : webOf(Phi, Where, Compares);
+      Phi.getType()->isVectorTy() ? std::nullopt : webOf(Phi, Where, Sunk, Compares);
   if (!Members)
     return std::nullopt;
   bool HasExtremes = any_of(*Members, IsaPred<MinMaxIntrinsic>);
@@ -234,7 +238,7 @@ std::optional<Selection> asSelection(PHINode &Phi, const Scope &Where) {
     return HasExtremes ? std::nullopt
                        : std::optional(Selection{{&Phi}, {*Members}, {}});
   std::optional<Selection> Found =
-      KeyMatcher(Where, *Members, std::move(Compares)).match();
+      KeyMatcher(Where, Sunk, *Members, std::move(Compares)).match();
   // Only a payload's comparison says what a minimum or maximum takes.
   return Found && HasExtremes && Found->Phis.size() == 1 ? std::nullopt : Found;
 }

@@ -19,8 +19,8 @@ constexpr size_t StepsPerInstruction = 200;
 
 /// Arithmetic from outside the scope is worth seeing through, so that n + 1 can
 /// cancel against n. Anything else is cheaper to pass in as it is.
-bool isLinearArithmetic(const Instruction &I) {
-  return isa<CastInst, GetElementPtrInst, OverflowingBinaryOperator>(I) ||
+bool isSimpleArithmetic(const Instruction &I) {
+  return isa<CastInst, GetElementPtrInst, OverflowingBinaryOperator, MinMaxIntrinsic>(I) ||
          match(&I, m_Not(m_Value())) ||
          match(&I, m_DisjointOr(m_Value(), m_Value()));
 }
@@ -111,7 +111,7 @@ Expr Translator::compute(Value *V, bool AsSigned) {
   if (auto *GEP = dyn_cast<GEPOperator>(V))
     return AsSigned ? offset(*GEP) : Expr();
   auto *I = dyn_cast<Instruction>(V);
-  if (!I || (!Where.contains(I) && !isLinearArithmetic(*I)))
+  if (!I || (!Where.contains(I) && !isSimpleArithmetic(*I)))
     return {};
 
   Value *First = I->getNumOperands() ? I->getOperand(0) : nullptr;
@@ -157,7 +157,7 @@ Expr Translator::compute(Value *V, bool AsSigned) {
   case Instruction::Load:
     return AsSigned ? load(cast<LoadInst>(*I)) : Expr();
   case Instruction::Call:
-    return AsSigned ? intrinsic(*I) : Expr();
+    return intrinsic(*I, AsSigned);
   default:
     return {};
   }
@@ -257,19 +257,20 @@ Expr Translator::offset(GEPOperator &GEP) {
   return Base + wrap(Address - Base, 64, true);
 }
 
-Expr Translator::intrinsic(Instruction &I) {
+Expr Translator::intrinsic(Instruction &I, bool AsSigned) {
   Value *X = nullptr;
   unsigned Bits = symbolicWidth(I.getType());
   if (match(&I, m_Intrinsic<Intrinsic::abs>(m_Value(X))))
-    return wrap(maxOf(signedValue(X), -signedValue(X)), Bits, true);
+    return wrap(maxOf(signedValue(X), -signedValue(X)), Bits, AsSigned);
   auto *Extreme = dyn_cast<MinMaxIntrinsic>(&I);
   if (!Extreme)
     return {};
   auto *Pick = ICmpInst::isLT(Extreme->getPredicate()) ? minOf : maxOf;
   Value *A = Extreme->getLHS(), *B = Extreme->getRHS();
   if (Extreme->isSigned())
-    return Pick(signedValue(A), signedValue(B));
-  return wrap(Pick(unsignedValue(A), unsignedValue(B)), Bits, true);
+    return wrap(Pick(signedValue(A), signedValue(B)), Bits, AsSigned);
+  Expr Result = Pick(unsignedValue(A), unsignedValue(B));
+  return AsSigned ? wrap(Result, Bits, true) : Result;
 }
 
 Expr Translator::load(LoadInst &Load) {

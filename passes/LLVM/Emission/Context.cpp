@@ -1,4 +1,5 @@
 #include "Context.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -28,6 +29,13 @@ Field RegionContext::fieldFor(Value *V) {
     return Passed[V] = {Shared->second.Offset, V->getType()};
   Field &Known = Passed[V];
   return Known.Type ? Known : Known = add(V->getType());
+}
+
+void RegionContext::eraseLifetimeMarkers() {
+  for (Value *Local : make_filter_range(Unmarked, IsaPred<AllocaInst>))
+    for (User *U : make_early_inc_range(Local->users()))
+      if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U))
+        Marker->eraseFromParent();
 }
 
 uint32_t RegionContext::append(heddle_opcode Opcode,

@@ -6,6 +6,7 @@
 #include "heddle/LLVM/Symbolic/Expr.h"
 #include "heddle/runtime.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace heddle {
@@ -43,6 +44,11 @@ public:
   std::vector<heddle_extent> Extents;
   /// Both as 64-bit integers for the guard, and as they are for outlined code.
   llvm::MapVector<llvm::Value *, Field> GuardInputs, Passed;
+
+/// The caller's variables whose lives the serial code would start or end.
+  llvm::SmallSetVector<llvm::Value *, 4> Unmarked;
+  /// Makes those live as long as the frame, since the parallel path skips that.
+  void eraseLifetimeMarkers();
 
 private:
   uint32_t node(const Atom &A);

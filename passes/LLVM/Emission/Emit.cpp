@@ -51,6 +51,7 @@ public:
         Either->addIncoming(
             From == Way.Done ? Where.load(B, Way.Record) : Serial, From);
     }
+    Context.eraseLifetimeMarkers();
     Made.push_back(Outlined.Code.Body);
   }
 

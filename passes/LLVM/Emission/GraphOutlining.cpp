@@ -12,6 +12,8 @@ GraphEmitter::GraphEmitter(const GraphRegion &R, const Options &Chosen)
       Way(Tables.insertLaunch(*R.Items[0].First, /*IsLoop=*/false)) {
   for (const Item &I : R.Items) {
     Span &S = Spans.emplace_back();
+    if (I.First->isLifetimeStartOrEnd())
+      Context.Unmarked.insert(I.First->getOperand(0));
     Singles.push_back(I.Join || I.First->isLifetimeStartOrEnd() ? nullptr
                                                                 : I.First);
     if (I.Join) {
@@ -54,24 +56,6 @@ Function *GraphEmitter::dispatcher(ArrayRef<Function *> Tasks) {
       ->setTailCall();
   B.CreateRetVoid();
   return Run;
-}
-
-/// Tasks use the caller's variables where the serial code would have started or
-/// ended their lives, so those now live as long as the frame. Each gets a cache
-/// line to itself, since different threads write them.
-void GraphEmitter::shareLocals(ArrayRef<BasicBlock *> Blocks) {
-  SmallSetVector<Value *, 8> Marked;
-  for (BasicBlock *BB : Blocks)
-    for (Instruction &I : *BB)
-      if (I.isLifetimeStartOrEnd() && Context.Passed.contains(I.getOperand(0)))
-        Marked.insert(I.getOperand(0));
-  for (Value *Local : Marked)
-    for (User *U : make_early_inc_range(Local->users()))
-      if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U))
-        Marker->eraseFromParent();
-  for (Value *V : make_first_range(Context.Passed))
-    if (auto *Local = dyn_cast<AllocaInst>(V))
-      Local->setAlignment(std::max(Local->getAlign(), Align(64)));
 }
 
 void GraphEmitter::outline(std::vector<Function *> &Made) {
@@ -136,7 +120,11 @@ void GraphEmitter::outline(std::vector<Function *> &Made) {
     else
       Where.store(B, Way.Record, V);
   }
-  shareLocals(Serial);
+  Context.eraseLifetimeMarkers();
+  // Different threads write these, so each gets its own cache lines.
+  for (Value *V : make_first_range(Context.Passed))
+    if (auto *Local = dyn_cast<AllocaInst>(V))
+      Local->setAlignment(std::max(Local->getAlign(), Align(64)));
   Tables.describeGraph(Way, R.Steps, *dispatcher(Tasks));
   append_range(Made, Tasks);
 }

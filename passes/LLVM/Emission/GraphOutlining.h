@@ -22,7 +22,7 @@ private:
   };
   std::vector<llvm::BasicBlock *> blocksOf(Span S) const;
   llvm::Function *dispatcher(llvm::ArrayRef<llvm::Function *> Tasks);
-  void shareLocals(llvm::ArrayRef<llvm::BasicBlock *> Blocks);
+  
 
   const GraphRegion &R;
   llvm::Function &F;

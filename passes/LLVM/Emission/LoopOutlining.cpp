@@ -1,7 +1,9 @@
 #include "LoopOutlining.h"
 #include "Outliner.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -124,7 +126,10 @@ private:
   void addReduction(BlockLoop &Body, const Reduction &Sum);
   void addSelection(BlockLoop &Body, const Selection &S);
   Value *addFlag(BlockLoop &Body, const Selection &S);
+  void addSunkStores(BlockLoop &Body, const SunkStores &Sunk);
   void addResults(BlockLoop &Body);
+  Value *fromContext(Value *V);
+  Value *keyOf(const Selection &S, Value *First);
   void redirectAccumulators(BlockLoop &Body, const PrivateBuffer &Buffer,
                             Value *Base);
   /// Passes V from the end of a block to the combining function.
@@ -262,6 +267,51 @@ Value *LoopOutliner::addFlag(BlockLoop &Body, const Selection &S) {
   return Flags[Body.endOf(cast<PHINode>(Members[0]))];
 }
 
+/// A value from outside the loop, in the combining function.
+Value *LoopOutliner::fromContext(Value *V) {
+  return isa<Constant>(V) ? V : Context.fieldFor(V).load(Combine, Result.Code.Combine->getArg(0));
+}
+
+/// The selection's key when its first phi has the given value.
+Value *LoopOutliner::keyOf(const Selection &S, Value *First) {
+  DenseMap<Value *, Value *> Copies{{S.Phis[0], First}};
+  for (Instruction *I : S.KeyCode) {
+    Instruction *Copy = I->clone();
+    for (Use &Operand : Copy->operands())
+      Operand = Copies.contains(Operand) ? Copies[Operand] : fromContext(Operand);
+    Copy->dropUnknownNonDebugMetadata();
+    Copy->setDebugLoc({});
+    Copies[I] = Combine.Insert(Copy);
+  }
+  return S.Key ? Copies[S.Key] : First;
+}
+
+void LoopOutliner::addSunkStores(BlockLoop &Body, const SunkStores &Sunk) {
+  Type *Stored = getLoadStoreType(Sunk.Stores[0]);
+  AllocaInst *Last = Body.Entry.CreateAlloca(Stored);
+  AllocaInst *Any = Body.Entry.CreateAlloca(Combine.getInt1Ty());
+  Body.Entry.CreateStore(Constant::getNullValue(Stored), Last);
+  Body.Entry.CreateStore(Combine.getFalse(), Any);
+  for (StoreInst *Original : Sunk.Stores) {
+    StoreInst *Store = Body.copyOf(Original);
+    IRBuilder<> B(Store);
+    B.CreateStore(Store->getValueOperand(), Last);
+    B.CreateStore(B.getTrue(), Any);
+    Store->eraseFromParent();
+  }
+  Value *Happened = handOver(Body, Body.Exit.CreateLoad(Combine.getInt1Ty(), Any), Slot.add(Combine.getInt1Ty()));
+  // What a block stores of a reduction is only its own part.
+  auto Total = Sunk.Mirrors ? Final.find(Sunk.Mirrors->getIncomingValueForBlock(L.getLoopLatch())) : Final.end();
+  Value *V = Total != Final.end() ? Total->second.load(Combine, Result.Code.Combine->getArg(0))
+                                  : handOver(Body, Body.Exit.CreateLoad(Stored, Last), Slot.add(Stored));
+  Value *Address = fromContext(Sunk.Stores[0]->getPointerOperand());
+  Instruction *Return = &*Combine.GetInsertPoint();
+  IRBuilder<>(SplitBlockAndInsertIfThen(Happened, Return, false)).CreateAlignedStore(V, Address, Align(1));
+  Combine.SetInsertPoint(Return);
+  DominatorTree Dominators(*Result.Code.Body);
+  PromoteMemToReg({Last, Any}, Dominators);
+}
+
 void LoopOutliner::addSelection(BlockLoop &Body, const Selection &S) {
   SmallVector<std::pair<Carrier, Value *>, 2> Parts;
   for (PHINode *Phi : S.Phis) {
@@ -270,9 +320,10 @@ void LoopOutliner::addSelection(BlockLoop &Body, const Selection &S) {
     Final[Phi->getIncomingValueForBlock(L.getLoopLatch())] = Best.Running;
   }
   Value *Record = Result.Code.Combine->getArg(0), *Wins = Combine.getTrue();
-  if (S.Takes)
-    Wins = Combine.CreateCmp(*S.Takes, Parts[0].second,
-                             Parts[0].first.Running.load(Combine, Record));
+  if (S.Takes) {
+    Value *Own = keyOf(S, Parts[0].second);
+    Wins = Combine.CreateCmp(*S.Takes, Own, keyOf(S, Parts[0].first.Running.load(Combine, Record)));
+  }
   if (restartsAtNaN(S))
     Body.startAt(S.Phis[0], ConstantFP::getNaN(S.Phis[0]->getType()));
   if (needsFlag(S)) {
@@ -353,6 +404,8 @@ OutlinedLoop LoopOutliner::run() {
     addReduction(Body, Sum);
   for (const Selection &S : R.Carried.Selections)
     addSelection(Body, S);
+  for (const SunkStores &Sunk : R.Sunk)
+    addSunkStores(Body, Sunk);
   addResults(Body);
   Result.Code.SlotBytes = Slot.bytes();
   return std::move(Result);

@@ -93,6 +93,7 @@ void Outliner::finish(const AliasSets &Aliases, const DebugLoc &Place) {
   for (Instruction *I : Copied) {
     // A marker belongs to the function that holds the variable.
     if (I->isLifetimeStartOrEnd() && !is_contained(Locals, I->getOperand(0))) {
+      Context.Unmarked.insert(I->getOperand(0));
       I->eraseFromParent();
       continue;
     }

@@ -197,9 +197,8 @@ void GraphPlanner::run() {
     Result.FixedShape |=
         any_of(I.Code, [](auto *Part) { return hasLooseRounding(*Part); });
   }
-  explainOrder();
   if (!isWorthwhile())
-    return;
+    return explainOrder();
   Result.Place = Items.front().Place;
   formTasks();
   if (Error Failure = schedule()) {

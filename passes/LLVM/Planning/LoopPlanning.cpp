@@ -3,6 +3,8 @@
 #include "heddle/LLVM/Analysis/CostModel.h"
 #include "heddle/LLVM/Planning/Planner.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/PostDominators.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -32,7 +34,27 @@ unsigned nestDepth(const Loop &L) {
   return Below + 1;
 }
 
-std::optional<Refusal> checkShape(const Loop &L, const Effects &Does) {
+/// Memory from alloca() lasts until the function returns, unlike a
+/// variable-length array, and so would die with its block.
+const Instruction *lastingAlloca(const Scope &Where) {
+  SmallVector<const Instruction *, 2> Saves;
+  for (const Instruction *I : Where.code()) {
+    if (const auto *Call = dyn_cast<IntrinsicInst>(I); Call && Call->getIntrinsicID() == Intrinsic::stacksave)
+      Saves.push_back(I);
+    if (isa<AllocaInst>(I) && none_of(Saves, [&](const Instruction *Save) {
+          return Where.View.DT.dominates(Save, I) && any_of(Save->users(), [&](const User *Restore) {
+            return Where.View.PDT.dominates(cast<Instruction>(Restore), I) && Where.contains(Restore);
+          });
+        }))
+      return I;
+  }
+  return nullptr;
+}
+
+std::optional<Refusal> checkShape(const Scope &Where, const Effects &Does) {
+  const Loop &L = *Where.loop();
+  if (const Instruction *Grows = lastingAlloca(Where))
+    return Refusal{"Unsupported", "it calls alloca" + placeOf(*Grows)};
   if (Does.Barrier)
     return Does.Barrier;
   if (Does.Prints)
@@ -87,7 +109,7 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
   Translator Values(Context, Where, Opaque);
   Footprint Print =
       footprintOf(Where.code(), Where, Values, Module.Callees, Opaque);
-  Verdict Result{{}, checkShape(L, Print.Does), Print.Does.DisturbsTeam};
+  Verdict Result{{}, checkShape(Where, Print.Does), Print.Does.DisturbsTeam};
   if (!Chosen.Force && Print.Takes.Ceiling < WorthwhileCycles)
     Result.Refused.reset();
   if (Result.Refused ||
@@ -106,20 +128,22 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
     return Refuse(
         {"TripCount", "its number of iterations is not known when it starts",
          "loop over an index with a bound that the loop does not change"});
-  CarriedValues Carried = findCarriedValues(Where, Values, Chosen.Reassociate);
+  Dependences Tests(Context, Where, Values, Module.Pointers, For);
+  std::vector<SunkStores> Sunk = findSunkStores(Where, Print, Tests);
+  CarriedValues Carried = findCarriedValues(Where, Values, Sunk, Chosen.Reassociate);
   if (Carried.Refused)
     return Refuse(*Carried.Refused);
   const Replay &Ahead = Carried.Replayed;
   if (!Ahead.Phis.empty() && !Ahead.Memory && !Chosen.Force &&
       footprintOf(Ahead.Slice, Where, Values, Module.Callees, Opaque)
               .Takes.typical() > MaxReplayShare * Print.Takes.typical())
-    return Refuse(explainCarried(*Ahead.Phis[0], Where));
+    return Refuse(explainCarried(*Ahead.Phis[0], Where, Sunk));
 
   Steering.insert_range(Carried.Steering);
   double Each = Print.Takes.typical() / std::max(1.0, Cost{Last + 1}.typical());
-  Dependences Tests(Context, Where, Values, Module.Pointers, For);
+  
   LoopMemory Memory = checkLoopMemory(
-      {Where, Print, Values.counter(L), Last, Steering,
+      {Where, Print, Values.counter(L), Last, Steering, Sunk,
        Chosen.Force || Each >= InspectableCycles || Print.Takes.Guessed},
       Tests, Module.Callees);
   Result.WantsCallers = Memory.WantsCallers;
@@ -127,7 +151,7 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
     // The replayed slice needs the loads themselves, not just their values.
     for (const Instruction *Load : Memory.Unstable)
       if (Opaque.contains(Load) && !Ahead.Phis.empty())
-        return Refuse(explainCarried(*Ahead.Phis[0], Where));
+        return Refuse(explainCarried(*Ahead.Phis[0], Where, Sunk));
     Opaque.insert_range(Memory.Unstable);
     return Refuse(Memory.Refused.value_or(
         Refusal{"Budget", "its addresses depend on what it writes"}));
@@ -149,6 +173,7 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
   R.Iterations = Last + 1;
   R.Carried = std::move(Carried);
   R.Buffers = std::move(Memory.Buffers);
+  R.Sunk = std::move(Sunk);
   R.Locals = Where.confinedLocals();
   R.Doubtful = Memory.Doubtful;
   return Result;
@@ -185,7 +210,7 @@ void LoopPlanner::visit(Loop &L, bool Held, bool Spare) {
     const LoopRegion &R = *Result.Parallel;
     Interval Count = R.Iterations.range();
     InnerDepth = Spare                                 ? UINT_MAX
-                 : Count.Hi < ManyIterations           ? 1
+                 : Count.Hi < ManyIterations || (R.Doubtful && R.Guard.has(ExprNode::Scans)) ? 1
                  : R.Doubtful && !alwaysHolds(R.Guard) ? 2
                  : Count.Lo < ManyIterations           ? 3
                                                        : UINT_MAX;

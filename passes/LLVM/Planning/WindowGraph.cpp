@@ -68,7 +68,9 @@ private:
       return {};
     Relied.insert_range(A.Steering);
     Relied.insert_range(B.Steering);
-    return allOf(Guard, Tests.neverMeet(A, B, Scanning::Allowed));
+    Expr Apart = Tests.neverMeet(A, B, Scanning::Allowed);
+    // One false hope loses the whole graph, where an edge loses only a little.
+    return Apart && haveSameBase(A, B) && typicalValue(Apart) < 0 ? Expr() : allOf(Guard, Apart);
   }
 
   bool mustFollow(unsigned From, unsigned To) {

@@ -16,14 +16,6 @@ constexpr Interval UsefulRange{-(1 << 26), 1 << 26};
 
 Expr tighter(Expr A, Expr B) { return A && B ? minOf(A, B) : A ? A : B; }
 
-/// X, if Fact says X != 0.
-Expr nonZeroIn(Expr Fact) {
-  const Atom *A = Fact.asAtom();
-  bool Is = A && A->Is == Atom::Max &&
-            (A->Operands[0] + A->Operands[1]).asConstant() == -2;
-  return Is ? A->Operands[0] + 1 : Expr();
-}
-
 /// The factor to eliminate next: one that holds the innermost variable, and the
 /// variable itself only when no other does.
 const Atom *nextFactor(Expr E) {

@@ -1,5 +1,6 @@
 #include "heddle/LLVM/Symbolic/Condition.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include <cmath>
 
 using namespace llvm;
@@ -49,8 +50,7 @@ Interval likelyRange(const Atom &A) {
     return A.Range.Hi <= 2
                ? A.Range
                : Interval{std::max<Interval::Wide>(A.Range.Lo, 2), A.Range.Hi};
-  case Atom::Wrap:
-    return A.Bits >= 32 ? Of(0) : A.Range;
+  
   case Atom::Assume:
     return Of(1);
   case Atom::Div:
@@ -75,6 +75,37 @@ Interval likelyRange(Expr E) {
   return Sum;
 }
 
+/// Tries each factor small and large. Unlike a range for each term, this sees
+/// that 2*n - n*m is negative.
+bool holdsAtSomeCorner(Expr E) {
+  constexpr size_t MaxFactors = 6;
+  constexpr double Small = 8;
+  SmallVector<const Atom *, MaxFactors> Factors;
+  SmallVector<std::array<double, 2>, MaxFactors> Ends;
+  for (const Term &T : E.terms())
+    for (const Atom *A : T.Factors)
+      if (!is_contained(Factors, A)) {
+        Interval Range = likelyRange(*A);
+        auto Most = double(std::min<Interval::Wide>(Range.Hi, 1LL << 40));
+        Factors.push_back(A);
+        Ends.push_back({Range.Lo < 0 ? double(Range.Lo) : std::min(std::max(double(Range.Lo), Small), Most), Most});
+      }
+  if (Factors.size() > MaxFactors)
+    return true;
+  return any_of(seq(1U << Factors.size()), [&](unsigned Corner) {
+    double Sum = 0;
+    for (const Term &T : E.terms()) {
+      auto Product = double(T.Coefficient);
+      for (const Atom *A : T.Factors) {
+        size_t Index = find(Factors, A) - Factors.begin();
+        Product *= Ends[Index][Corner >> Index & 1];
+      }
+      Sum += Product;
+    }
+    return Sum >= 0;
+  });
+}
+
 double typicalValue(const Atom &A, double Size) {
   auto Of = [&](unsigned I) { return typicalValue(A.Operands[I], Size); };
   switch (A.Is) {
@@ -83,9 +114,11 @@ double typicalValue(const Atom &A, double Size) {
   case Atom::Div:
     return std::floor(Of(0) / std::max(1.0, Of(1)));
   case Atom::Min:
-    return std::min(Of(0), Of(1));
+  case Atom::All:
+    return *min_element(SmallVector<double, 2>(map_range(seq<unsigned>(A.Operands.size()), Of)));
   case Atom::Max:
-    return std::max(Of(0), Of(1));
+  case Atom::Any:
+    return *max_element(SmallVector<double, 2>(map_range(seq<unsigned>(A.Operands.size()), Of)));
   case Atom::Select:
     return Of(0) >= 0 ? Of(1) : Of(2);
   case Atom::Assume:
@@ -107,11 +140,15 @@ bool alwaysHolds(Expr Condition) {
 
 bool isPlausible(Expr Condition) {
   auto CanHold = [](Expr E) {
-    // Sizes seldom wrap, so let n cancel against its unsigned twin.
-    Expr Plain = stripWraps(E, 32);
-    return likelyRange(Plain ? Plain : E).Hi >= 0;
+    
+    bool Linear = E.terms().empty() || E.terms().back().Factors.size() < 2;
+    return likelyRange(E).Hi >= 0 && (Linear || holdsAtSomeCorner(E));
   };
-  return decideByCases(Condition, CanHold, MaxCaseSplits);
+  // Sizes seldom wrap, so let n cancel against its unsigned twin.
+  Expr Plain = Rewriter([](const Atom &A, Rewriter &Self) -> std::optional<Expr> {
+    return A.Is == Atom::Wrap && A.Bits >= 32 ? std::optional(Self(A.Operands[0])) : std::nullopt;
+  })(Condition);
+  return decideByCases(Plain ? Plain : Condition, CanHold, MaxCaseSplits);
 }
 
 double typicalValue(Expr E, double Size) {
@@ -193,6 +230,13 @@ SmallVector<Expr, 4> conjuncts(Expr Condition) {
   for (Expr Operand : A->Operands)
     append_range(Parts, conjuncts(Operand));
   return Parts;
+}
+
+Expr nonZeroIn(Expr Fact) {
+  const Atom *A = Fact.asAtom();
+  bool Is = A && A->Is == Atom::Max &&
+            (A->Operands[0] + A->Operands[1]).asConstant() == -2;
+  return Is ? A->Operands[0] + 1 : Expr();
 }
 
 Expr negate(Expr Test) {

@@ -11,6 +11,10 @@ namespace heddle {
 /// nor a summary.
 Effects ownEffects(const llvm::Instruction &I);
 
+/// The optimizer may look errno's address up far from where it is used.
+bool isErrno(const llvm::Value &Pointer);
+Effects errnoEffects(const llvm::Instruction &I);
+
 /// Whether the user's flags let the optimizer change how I rounds.
 bool hasLooseRounding(const llvm::Instruction &I);
 

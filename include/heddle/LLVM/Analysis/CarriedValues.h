@@ -3,8 +3,7 @@
 #ifndef HEDDLE_LLVM_ANALYSIS_CARRIEDVALUES_H
 #define HEDDLE_LLVM_ANALYSIS_CARRIEDVALUES_H
 
-#include "heddle/LLVM/Analysis/Refusal.h"
-#include "heddle/LLVM/Analysis/Translator.h"
+#include "heddle/LLVM/Analysis/SunkStores.h"
 
 namespace heddle {
 
@@ -34,6 +33,9 @@ struct Selection {
   llvm::SmallVector<Web, 2> Members;
   /// A candidate is taken when `candidate Takes key`.
   std::optional<llvm::CmpInst::Predicate> Takes;
+  /// Set if the key is not the first phi, but computed from it by KeyCode.
+  llvm::Value *Key = nullptr;
+  llvm::SmallVector<llvm::Instruction *, 4> KeyCode = {};
 };
 
 /// Anything else that is computed without side effects. The caller runs just
@@ -60,14 +62,14 @@ struct CarriedValues {
 };
 
 /// The loop must leave only at its latch.
-CarriedValues findCarriedValues(const Scope &Where, Translator &Values,
-                                bool MayReassociate);
+CarriedValues findCarriedValues(const Scope &Where, Translator &Values, llvm::ArrayRef<SunkStores> Sunk, bool MayReassociate);
 
 /// Why the phi is neither an induction, a reduction nor a selection.
-Refusal explainCarried(llvm::PHINode &Phi, const Scope &Where);
+Refusal explainCarried(llvm::PHINode &Phi, const Scope &Where, llvm::ArrayRef<SunkStores> Sunk);
 
 /// Finds the selection that Phi is the key or the only member of.
-std::optional<Selection> asSelection(llvm::PHINode &Phi, const Scope &Where);
+std::optional<Selection> asSelection(llvm::PHINode &Phi, const Scope &Where, llvm::ArrayRef<SunkStores> Sunk);
+std::optional<Selection> asIndexedSelection(llvm::PHINode &Phi, const Scope &Where, Translator &Values, LoadSet &Steering);
 /// Whether only the value at the latch is used after the loop, and no other of
 /// the loop's phis is fed.
 bool isSelfContained(const Web &Members, const Scope &Where);

@@ -60,6 +60,9 @@ private:
   Expr keepToRows(const Access &A, const Access &B, Expr AddressA,
                   Expr AddressB, const Atom *Counter, Expr Room, Expr Last,
                   Scanning Scans);
+  Expr keepToHooks(const Access &A, const Access &B, Expr AddressA, Expr AddressB,
+                   const Atom *Counter, Expr Pitch);
+  Expr skipsOver(const Access &A, const Access &B);
   Expr differentAllocations(const Access &A, const Access &B);
   Expr differentTypes(const Access &A, const Access &B);
   bool areInDistinctScopes(const Access &A, const Access &B) const;

@@ -3,6 +3,7 @@
 #define HEDDLE_LLVM_ANALYSIS_LOOPMEMORY_H
 
 #include "heddle/LLVM/Analysis/PrivateMemory.h"
+#include "heddle/LLVM/Analysis/SunkStores.h"
 
 namespace heddle {
 
@@ -36,6 +37,7 @@ struct LoopQuestion {
   Expr Last;
   /// Loads that must be stable, besides those that the accesses rest on.
   LoadSet Steering;
+  llvm::ArrayRef<SunkStores> Sunk;
   /// Whether an iteration is long enough to be worth inspecting.
   bool MayInspect;
 };

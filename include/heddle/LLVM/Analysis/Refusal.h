@@ -26,7 +26,7 @@ struct Refusal {
 std::string placeOf(const llvm::Instruction &I);
 /// The demangled name without its parameters.
 std::string sourceName(const llvm::Function &F);
-/// "'grid'", "argument 2", "the memory allocated at ...": the best name known
+/// "'grid'", "argument 2", "a local array": the best name known
 /// for what a pointer points to, or for a scalar.
 std::string describe(const llvm::Value &V);
 

@@ -76,7 +76,7 @@ private:
   Expr shiftRight(llvm::Instruction &I);
   Expr mask(llvm::Instruction &I);
   Expr offset(llvm::GEPOperator &GEP);
-  Expr intrinsic(llvm::Instruction &I);
+  Expr intrinsic(llvm::Instruction &I, bool AsSigned);
   Expr load(llvm::LoadInst &Load);
   Expr choice(llvm::Instruction &I, llvm::Value *Condition, Expr Then,
               Expr Else);
@@ -112,6 +112,8 @@ private:
 /// The width of an integer or pointer type that expressions can stand for, or
 /// 0.
 unsigned symbolicWidth(const llvm::Type *T);
+/// How many low bits of the phi are ever looked at.
+unsigned liveBits(const llvm::PHINode &Phi);
 
 } // namespace heddle
 

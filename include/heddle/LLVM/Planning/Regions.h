@@ -27,6 +27,7 @@ struct LoopRegion : Region {
   Expr Iterations;
   CarriedValues Carried;
   std::vector<PrivateBuffer> Buffers;
+  std::vector<SunkStores> Sunk;
   llvm::SmallVector<llvm::Instruction *, 4> Locals;
   bool Doubtful = false;
   bool HasInner = false;

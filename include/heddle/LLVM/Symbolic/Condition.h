@@ -34,6 +34,8 @@ llvm::SmallVector<Expr, 4> conjuncts(Expr Condition);
 inline Expr isZero(Expr X) { return minOf(X, -X); }
 inline Expr isNonZero(Expr X) { return maxOf(X - 1, -X - 1); }
 Expr negate(Expr Test);
+/// X, if Fact says X != 0.
+Expr nonZeroIn(Expr Fact);
 
 } // namespace heddle
 
