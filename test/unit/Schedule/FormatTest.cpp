@@ -85,14 +85,14 @@ TEST(Formats, IgnoreHowAFileWasSaved) {
   std::string Expected = contentOf(graphOf({2, 1500}, {{0, 1, 3}}));
   StringRef Windows = "\xef\xbb\xbf// c\r\ndigraph g {\r\n a [WEIGHT=2];\r\n b "
                       "[weight=\"15\\\r\n00\"];\r\n a -> b [Weight=3];\r\n}";
+  StringRef OldMac =
+      "digraph { // c\r a [Weight=2]\r b [Weight=1500]\r a -> b [Weight=3] }\r";
   std::string Wide = "\xff\xfe";
   for (char C : StringRef("digraph{a[Weight=2] b[Weight=1500] a->b[Weight=3]}"))
     Wide += {C, 0};
   for (
       StringRef Text : std::initializer_list<StringRef>{
-          Wide, Windows,
-          "digraph { // c\r a [Weight=2]\r b [Weight=1500]\r a -> b [Weight=3] "
-          "}\r",
+          Wide, Windows, OldMac,
           R"(strict digraph { "a" -> "b" [Weight=" 3.0 "] /* } */
               subgraph s { b ["Weight"="1.5e3", Start=soon, color=red] } a [Weight="+2"] })",
           "digraph { node [weight=2] edge [Weight=3] a:n -> {b} b "
