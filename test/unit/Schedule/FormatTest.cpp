@@ -95,8 +95,8 @@ TEST(Formats, IgnoreHowAFileWasSaved) {
           Wide, Windows, OldMac,
           R"(strict digraph { "a" -> "b" [Weight=" 3.0 "] /* } */
               subgraph s { b ["Weight"="1.5e3", Start=soon, color=red] } a [Weight="+2"] })",
-          "digraph { node [weight=2] edge [Weight=3] a:n -> {b} b "
-          "[Weight=1500] }",
+          R"(digraph { node [weight=2] edge [Weight=3]
+              a:n -> {b} b [Weight=1500] })",
           R"(/* c */ {"edges": [{"source": "a", "target": "b", "Weight": "3"},],
                "notes": {"tasks": [1, {"id": 2}]},
                "nodes": [{"weight": 2, "id": "a", "start": {}, "memory": null}, // c
