@@ -43,9 +43,10 @@ enum heddle_opcode {
   HEDDLE_OP_SCAN_MAX, /* the greatest of them */
   HEDDLE_OP_ALL,      /* 0 if a holds and then b holds, else -1 */
   HEDDLE_OP_ANY,      /* 0 if a holds or else b holds, else -1 */
-  HEDDLE_OP_APART     /* 0 if no written interval of extents[a .. a + b) meets
+  HEDDLE_OP_APART,    /* 0 if no written interval of extents[a .. a + b) meets
                          an interval of another owner, else -1. Here a and b are
                          numbers, not nodes. */
+  HEDDLE_OP_ERRNO     /* the address of the calling thread's errno */
 };
 
 enum heddle_node_flag {
@@ -94,7 +95,8 @@ enum heddle_region_flag {
   HEDDLE_REGION_HAS_INNER = 4,
   /* Use OpenMP tasks with dependences instead of the team's own executor. */
   HEDDLE_REGION_OPENMP_TASKS = 8,
-  /* Run in parallel whenever the guard holds, whatever the profit. */
+  /* Run in parallel the first 64 times that the guard holds, whatever the
+   * profit. */
   HEDDLE_REGION_FORCED = 16
 };
 

@@ -38,13 +38,15 @@ void numberRegions(Planner &Module) {
   for (auto &[_, Plan] : Module.Plans) {
     Select(Plan.Graphs);
     Select(Plan.Loops);
+    Select(Plan.Bulks);
     if (Module.Chosen.LastRegion < Module.Chosen.FirstRegion)
       Plan.Holds.clear();
   }
 }
 
-/// A switch over all the values of an enum has a default that cannot be reached,
-/// but looks like a way out of the loop. A long one keeps it, for its jump table.
+/// A switch over all the values of an enum has a default that cannot be
+/// reached, but looks like a way out of the loop. A long one keeps it, for its
+/// jump table.
 bool closeSwitches(Function &F, const LoopInfo &LI) {
   bool Changed = false;
   for (BasicBlock &BB : F) {

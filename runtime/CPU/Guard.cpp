@@ -3,6 +3,8 @@
 #include "Apart.h"
 #include "Operations.h"
 
+#include <cerrno>
+
 namespace heddle::rt {
 
 /// A longer chain of operands is undefined, rather than a risk to the stack.
@@ -24,6 +26,8 @@ compute(const heddle_node &Node, const int64_t *Inputs, Callable Operand) {
     return Node.imm;
   case HEDDLE_OP_INPUT:
     return Inputs[Node.imm];
+  case HEDDLE_OP_ERRNO:
+    return reinterpret_cast<int64_t>(&errno);
   case HEDDLE_OP_MULADD:
     return op::mulAdd(Operand(Node.a), Operand(Node.b), Node.imm);
   case HEDDLE_OP_MUL:

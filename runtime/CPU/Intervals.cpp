@@ -14,6 +14,7 @@ static unsigned operandCount(const heddle_node &Node) {
   case HEDDLE_OP_INPUT:
   case HEDDLE_OP_INDEX:
   case HEDDLE_OP_APART:
+  case HEDDLE_OP_ERRNO:
     return 0;
   case HEDDLE_OP_WRAP:
   case HEDDLE_OP_LOAD:

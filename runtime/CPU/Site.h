@@ -76,12 +76,8 @@ public:
     return TrialSteps != 0 && TrialSteps <= TrialLength && isLikeTrial(Work);
   }
 
-  /// Returns the count from before.
-  int64_t countForcedRun() {
-    int64_t Before = Runs;
-    Runs = Before + 1;
-    return Before;
-  }
+  [[nodiscard]] bool mayBeForced() const { return ForcedRuns < 64; }
+  void countForcedRun() { ForcedRuns = ForcedRuns + mayBeForced(); }
 
   void noteParallel(const ParallelRun &Run, Cycles Now);
   void noteSerialTrial(int64_t Work, Cycles Elapsed, unsigned Threads,
@@ -101,6 +97,7 @@ private:
   Relaxed<uint8_t> GuardFailures; // In a row.
   Relaxed<uint8_t> TrialLength;   // Calls on each side.
   Relaxed<uint8_t> TrialSteps;    // Calls to go: parallel ones, then serial.
+  Relaxed<uint8_t> ForcedRuns;
   Relaxed<Cycles> ExploreAt;
   Relaxed<Cycles> GuardRestsUntil;
   Relaxed<Cycles> PausedUntil;

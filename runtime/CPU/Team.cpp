@@ -45,6 +45,13 @@ HEDDLE_TLS bool IsOwner;
 /// libomp keeps workers for each thread that opens teams.
 HEDDLE_TLS unsigned LargestOpened;
 
+/// libomp forgets a thread in the destructor of a thread-specific key, and
+/// crashes if a later destructor asks it anything. This key is made before
+/// libomp's, so its destructor runs first.
+pthread_key_t ExitKey;
+Relaxed<bool> HasExitKey;
+HEDDLE_TLS bool IsWatched, IsExiting;
+
 } // namespace
 
 /// What the user asked for, or else what the machine allows.
@@ -80,7 +87,9 @@ TeamKind team::kindOnOffer(TeamKind Wanted) {
 unsigned team::threadsOnOffer() {
   if (Self.Current || IsOwner)
     return The.Size;
-  if (!openmp::isLinked() || The.Unavailable ||
+  if (HasExitKey && !IsWatched)
+    IsWatched = pthread_setspecific(ExitKey, &The) == 0;
+  if (!openmp::isLinked() || The.Unavailable || IsExiting ||
       The.Owned.load(std::memory_order_relaxed))
     return 1;
   return wantedThreads();
@@ -152,6 +161,11 @@ static void forgetTeamInChild() {
 __attribute__((constructor)) static void watchForFork() {
   if (openmp::isLinked())
     pthread_atfork(nullptr, nullptr, forgetTeamInChild);
+}
+
+__attribute__((constructor)) static void watchForThreadExit() {
+  HasExitKey =
+      pthread_key_create(&ExitKey, [](void *) { IsExiting = true; }) == 0;
 }
 
 /// libomp shuts down next, but other threads may still enter regions.

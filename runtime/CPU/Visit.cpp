@@ -42,10 +42,16 @@ static TeamKind teamKindOf(const heddle_region &Region) {
                                                    : TeamKind::Executor;
 }
 
+/// A forced region inside a long serial loop would keep a test busy for minutes
+/// on a loaded machine, so forcing wears off.
+static uint32_t flagsOf(const heddle_region &Region) {
+  uint32_t Flags = Region.flags | (settings().Force ? HEDDLE_REGION_FORCED : 0);
+  return Site::of(Region).mayBeForced() ? Flags : Flags & ~HEDDLE_REGION_FORCED;
+}
+
 Visit::Visit(const heddle_region &Region, RegionKind Kind, int64_t Work)
     : Region(Region), History(Site::of(Region)),
-      Work(std::clamp<int64_t>(Work, 1, Forever)),
-      Flags(Region.flags | (settings().Force ? HEDDLE_REGION_FORCED : 0)),
+      Work(std::clamp<int64_t>(Work, 1, Forever)), Flags(flagsOf(Region)),
       Team(team::kindOnOffer(teamKindOf(Region))), Kind(Kind) {
   // A sample that is below the threshold came by chance, not by the context.
   if (has(HEDDLE_REGION_FIXED_SHAPE) && Work < History.threshold()) {
@@ -148,9 +154,9 @@ static size_t stackNeeded(const heddle_region &Region) {
 }
 
 unsigned Visit::gather() {
-  constexpr int64_t RendezvousRuns = 64;
-  Needs.Rendezvous = !isGoverned() && !Self.Current &&
-                     History.countForcedRun() < RendezvousRuns;
+  Needs.Rendezvous = !isGoverned() && !Self.Current;
+  if (!isGoverned())
+    History.countForcedRun();
   // In a longer region, workers stay to help with what may be nested in it.
   Needs.EndsTeam = isGoverned() && !Self.Current &&
                    heddle_this_thread.holds == 0 &&

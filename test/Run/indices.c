@@ -62,7 +62,7 @@ SHARED_BODY void strided(u32 *to, long to_stride, const u32 *from,
 PARALLEL void forwards(u32 *to, long s, u32 *from, long t, long n) {
   strided(to, s, from, t, n);
 }
-PARALLEL void backwards(u32 *to, long s, u32 *from, long t, long n) {
+KERNEL void backwards(u32 *to, long s, u32 *from, long t, long n) {
   strided(to, s, from, t, n);
 }
 SERIAL void crossing(u32 *to, long s, u32 *from, long t, long n) {

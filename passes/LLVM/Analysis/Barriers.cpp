@@ -87,7 +87,8 @@ Effects errnoEffects(const Instruction &I) {
 }
 
 Effects ownEffects(const Instruction &I) {
-  if (const Value *Pointer = getLoadStorePointerOperand(&I); Pointer && isErrno(*Pointer))
+  if (const Value *Pointer = getLoadStorePointerOperand(&I);
+      Pointer && isErrno(*Pointer))
     return errnoEffects(I);
   if (I.isVolatile())
     return barrier("Volatile", "it has a volatile access", I, true);

@@ -26,8 +26,8 @@ bool isPlainArithmetic(Expr E) {
 
 Expr stepOf(PHINode &Phi, const Scope &Where, Translator &Values) {
   Expr Value = Values.signedValue(&Phi);
-  auto [Step, Start] = stripWraps(Value, liveBits(Phi))
-                           .split(Values.counter(*Where.loop()));
+  auto [Step, Start] =
+      stripWraps(Value, liveBits(Phi)).split(Values.counter(*Where.loop()));
   return Start.isInvariant() && isPlainArithmetic(Step) ? Step : Expr();
 }
 
@@ -78,13 +78,14 @@ std::optional<unsigned> foldOf(Instruction &I, const Web &Members) {
 }
 
 /// Whatever the rounding rules.
-std::optional<Reduction> asReduction(PHINode &Phi, const Scope &Where, ArrayRef<SunkStores> Sunk) {
+std::optional<Reduction> asReduction(PHINode &Phi, const Scope &Where,
+                                     ArrayRef<SunkStores> Sunk) {
   Reduction R{&Phi, {}, 0, nullptr};
   R.Members.insert(&Phi);
   for (size_t Next = 0; Next < R.Members.size() && Next < MaxWeb; ++Next)
     for (User *U : R.Members[Next]->users())
       if (Where.contains(U) && !is_contained(mirrorsOf(Phi, Sunk), U))
- R.Members.insert(cast<Instruction>(U));
+        R.Members.insert(cast<Instruction>(U));
   auto In = [&](Value *V) {
     return R.Members.contains(dyn_cast<Instruction>(V));
   };
@@ -224,7 +225,8 @@ bool isSelfContained(const Web &Members, const Scope &Where) {
   });
 }
 
-Refusal explainCarried(PHINode &Phi, const Scope &Where, ArrayRef<SunkStores> Sunk) {
+Refusal explainCarried(PHINode &Phi, const Scope &Where,
+                       ArrayRef<SunkStores> Sunk) {
   std::optional<Reduction> Sum = asReduction(Phi, Where, Sunk);
   Instruction *Update = Sum ? Sum->Sample : updateOf(Phi, Where);
   std::string Name = assignedText(*Update);
@@ -235,11 +237,14 @@ Refusal explainCarried(PHINode &Phi, const Scope &Where, ArrayRef<SunkStores> Su
                 ", and another order would round differently",
             "allow that with -ffast-math or -mllvm -heddle-reassociate"};
   return {"CarriedValue",
-          "each iteration needs the value of " + Name + " that the one before computes" + placeOf(*Update),
+          "each iteration needs the value of " + Name +
+              " that the one before computes" + placeOf(*Update),
           "if it can be, compute it from the loop's index"};
 }
 
-CarriedValues findCarriedValues(const Scope &Where, Translator &Values, ArrayRef<SunkStores> Sunk, bool MayReassociate) {
+CarriedValues findCarriedValues(const Scope &Where, Translator &Values,
+                                ArrayRef<SunkStores> Sunk,
+                                bool MayReassociate) {
   CarriedValues Result;
   SmallVector<PHINode *, 8> Left;
   for (PHINode &Phi : Where.loop()->getHeader()->phis()) {
@@ -257,8 +262,9 @@ CarriedValues findCarriedValues(const Scope &Where, Translator &Values, ArrayRef
   // Keys first: what goes with a key looks, alone, like a plain overwrite.
   for (bool Keyed : {true, false})
     for (PHINode *Phi : SmallVector<PHINode *, 8>(Left)) {
-      std::optional<Selection> S =
-          is_contained(Left, Phi) ? asSelection(*Phi, Where, Sunk) : std::nullopt;
+      std::optional<Selection> S = is_contained(Left, Phi)
+                                       ? asSelection(*Phi, Where, Sunk)
+                                       : std::nullopt;
       if (!S && Keyed && is_contained(Left, Phi))
         S = asIndexedSelection(*Phi, Where, Values, Result.Steering);
       if (!S || S->Takes.has_value() != Keyed ||

@@ -71,7 +71,8 @@ void CostModel::add(Cost &Sum, Cost Part) {
   Expr Both = Sum.Cycles ? Sum.Cycles + Part.Cycles : Part.Cycles;
   // The estimate is computed on every entry, so it has to stay short.
   if (!Both || Both.terms().size() > 12)
-    Both = Sum.Cycles && Sum.typical() > Part.typical() ? Sum.Cycles : Part.Cycles;
+    Both =
+        Sum.Cycles && Sum.typical() > Part.typical() ? Sum.Cycles : Part.Cycles;
   Sum = {Both, Sum.Guessed || Part.Guessed, Sum.Ceiling + Part.Ceiling};
 }
 

@@ -11,6 +11,9 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
+/// For one scope: some tens of milliseconds.
+constexpr uint64_t MaxWork = 600000;
+
 /// What the linker may place on top of another object, whatever LLVM assumes.
 bool isOpenGlobal(const Value *V) {
   const auto *Global = dyn_cast<GlobalValue>(V);
@@ -51,6 +54,15 @@ Expr isAsExpected(const Access &Read) {
   return Read.Surprise.isInvariant() ? isZero(Read.Surprise) : Expr();
 }
 
+Expr missesErrno(const Access &A, ExprContext &Context) {
+  // errno is a lone int.
+  if (isIdentifiedObject(A.Object) || !A.Address.isInvariant() ||
+      !isa<LoadInst, StoreInst>(A.Inst) ||
+      !getLoadStoreType(A.Inst)->isIntegerTy(32))
+    return Context.constant(0);
+  return isNonZero(A.Address - Context.atom(Atom::Errno, {}));
+}
+
 Expr areApart(const Hull &A, const Hull &B) {
   if (!A || !B)
     return {};
@@ -61,7 +73,7 @@ Expr areApart(const Hull &A, const Hull &B) {
 Dependences::Dependences(ExprContext &Context, const Scope &Where,
                          Translator &Values, PointsTo &Pointers, unsigned For)
     : Context(Context), Where(Where), Values(Values), Pointers(Pointers),
-      For(For) {
+      For(For), Deadline(Context.work() + MaxWork) {
   // A scope that is declared within this code starts afresh each time.
   SmallVector<const Metadata *, 4> Restarted;
   for (const Instruction &I : instructions(Where.View.F))
@@ -128,7 +140,7 @@ Hull Dependences::wholeObject(const Access &A) {
 
 Hull Dependences::hullOf(const Access &A, Expr Address, Scanning Scans) {
   auto [Known, New] = Hulls.try_emplace({&A, Address.id(), unsigned(Scans)});
-  if (New) {
+  if (New && !isOverBudget()) {
     Bounds Range(Context, A.Facts, Scans);
     Expr Begin = Range.lower(Address);
     Expr End = Begin ? Range.upper(Address + A.Size) : Begin;
@@ -205,7 +217,8 @@ Expr Dependences::skipsOver(const Access &A, const Access &B) {
       SmallVector<Expr, 2> Facts(A.Facts);
       Facts.push_back(Side);
       Bounds Range(Context, Facts, Scanning::Never);
-      Hull Part{Range.lower(A.Address), Range.upper(A.Address + A.Size), Range.assumptions()};
+      Hull Part{Range.lower(A.Address), Range.upper(A.Address + A.Size),
+                Range.assumptions()};
       Result = allOf(Result, areApart(Part, hull(B, Scanning::Never)));
     }
     if (Result)
@@ -259,7 +272,8 @@ Expr Dependences::neverMeet(const Access &A, const Access &B, Scanning Scans) {
   auto ByRange = [&](Scanning Now) -> Expr {
     Expr Result = areApart(hull(A, Now), hull(B, Now));
     if (haveSameBase(A, B) && !alwaysHolds(Result))
-      Result = anyOf(anyOf(Result, interleave(A, B, Now)), anyOf(skipsOver(A, B), skipsOver(B, A)));
+      Result = anyOf(anyOf(Result, interleave(A, B, Now)),
+                     anyOf(skipsOver(A, B), skipsOver(B, A)));
     return Result;
   };
   if (Expr Result = Fixed ? ByRange(Scanning::Never) : Expr())
@@ -308,24 +322,30 @@ Expr Dependences::keepToRows(const Access &A, const Access &B, Expr AddressA,
 /// Iteration i keeps to row i and column i, on one side of the diagonal, as in
 /// m[i][j] = m[j][i] for j > i. Equal rows then rule out one order of the two
 /// iterations, and equal columns the other.
-Expr Dependences::keepToHooks(const Access &A, const Access &B, Expr AddressA, Expr AddressB,
-                              const Atom *Counter, Expr Pitch) {
+Expr Dependences::keepToHooks(const Access &A, const Access &B, Expr AddressA,
+                              Expr AddressB, const Atom *Counter, Expr Pitch) {
   auto [RowA, ColumnA] = (AddressA - A.Base).divide(Pitch);
   auto [RowB, ColumnB] = (AddressB - B.Base).divide(Pitch);
-  Bounds InA(Context, A.Facts, Scanning::Never), InB(Context, B.Facts, Scanning::Never);
+  Bounds InA(Context, A.Facts, Scanning::Never),
+      InB(Context, B.Facts, Scanning::Never);
   if (!InA.require(minOf(ColumnA, Pitch - ColumnA - A.Size)) ||
       !InB.require(minOf(ColumnB, Pitch - ColumnB - B.Size)))
     return {};
   Expr Later, Earlier, One = Context.constant(1);
-  for (auto [X, Y, SizeX, SizeY] : {std::tuple(RowA, RowB, One, One), std::tuple(ColumnA, ColumnB, A.Size, B.Size)})
+  for (auto [X, Y, SizeX, SizeY] :
+       {std::tuple(RowA, RowB, One, One),
+        std::tuple(ColumnA, ColumnB, A.Size, B.Size)})
     for (Expr Slope : {X.split(Counter).first, Y.split(Counter).first}) {
       if (Slope.asConstant().value_or(0) <= 0)
         continue;
       Expr Shift = Slope * Context.of(Counter);
-      Later = anyOf(Later, Slope - InB.upper(Y + SizeY - Shift) + InA.lower(X - Shift));
-      Earlier = anyOf(Earlier, Slope - InA.upper(X + SizeX - Shift) + InB.lower(Y - Shift));
+      Later = anyOf(Later, Slope - InB.upper(Y + SizeY - Shift) +
+                               InA.lower(X - Shift));
+      Earlier = anyOf(Earlier, Slope - InA.upper(X + SizeX - Shift) +
+                                   InB.lower(Y - Shift));
     }
-  return allOf(allOf(Later, Earlier), allOf(InA.assumptions(), InB.assumptions()));
+  return allOf(allOf(Later, Earlier),
+               allOf(InA.assumptions(), InB.assumptions()));
 }
 
 Expr Dependences::apartAcross(const Access &A, const Access &B,

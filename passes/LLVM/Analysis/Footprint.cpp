@@ -51,20 +51,19 @@ void Footprint::forEachAtom(function_ref<void(const Atom &)> Visit) const {
   heddle::forEachAtom(All, Visit);
 }
 
-uint64_t frameBytes(const Function &F) {
+uint64_t frameBytes(ArrayRef<Instruction *> Code) {
   uint64_t Bytes = 256;
-  for (const Instruction &I : F.getEntryBlock())
-    if (const auto *Local = dyn_cast<AllocaInst>(&I))
-      if (std::optional<TypeSize> Size =
-              Local->getAllocationSize(F.getDataLayout()))
-        Bytes = SaturatingAdd(Bytes, Size->getKnownMinValue());
+  for (const Instruction *I : Code)
+    if (const auto *Local = dyn_cast<AllocaInst>(I))
+      Bytes = SaturatingAdd(Bytes, bytesOf(*Local));
   return Bytes;
 }
 
 std::string describe(const Access &A) {
   std::string Name = accessedText(*A.Inst);
   std::string Text = (A.Writes ? "the write of " : "the read of ") +
-                     (Name.empty() ? describe(*A.Object) : "'" + Name + "'") + placeOf(*A.Inst);
+                     (Name.empty() ? describe(*A.Object) : "'" + Name + "'") +
+                     placeOf(*A.Inst);
   if (A.Inst != A.Site)
     Text += " (in '" + sourceName(*A.Inst->getFunction()) + "')";
   return Text;

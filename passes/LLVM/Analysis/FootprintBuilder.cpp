@@ -266,7 +266,8 @@ void Builder::add(Access A) {
   }
 
   // Some must be told apart: they may steer, accumulate or be sunk.
-  bool Unique = (A.Writes && A.Address.isInvariant()) || ( isa<LoadInst, StoreInst>(A.Inst) &&
+  bool Unique = (A.Writes && A.Address.isInvariant()) ||
+                (isa<LoadInst, StoreInst>(A.Inst) &&
                  symbolicWidth(getLoadStoreType(A.Inst)));
   SmallVector<uintptr_t, 12> Key{
       uintptr_t(A.Object),

@@ -13,11 +13,14 @@ namespace {
 constexpr size_t MaxKeyInstructions = 16;
 
 /// Whether Other is what Own would be if the index had the candidate's value.
-bool isSameKey(Value *Own, Value *Other, const Web &Code, function_ref<bool(Value *, Value *)> SameAddress) {
+bool isSameKey(Value *Own, Value *Other, const Web &Code,
+               function_ref<bool(Value *, Value *)> SameAddress) {
   auto *Step = dyn_cast<Instruction>(Own), *Twin = dyn_cast<Instruction>(Other);
   if (!Step || !Code.contains(Step))
     return Own == Other;
-  if (!Twin || !Step->isSameOperationAs(Twin, Instruction::CompareIgnoringAlignment) || isa<PHINode>(Step))
+  if (!Twin ||
+      !Step->isSameOperationAs(Twin, Instruction::CompareIgnoringAlignment) ||
+      isa<PHINode>(Step))
     return false;
   if (isa<LoadInst>(Step))
     return SameAddress(Step->getOperand(0), Twin->getOperand(0));
@@ -27,17 +30,21 @@ bool isSameKey(Value *Own, Value *Other, const Web &Code, function_ref<bool(Valu
 }
 } // namespace
 
-std::optional<Selection> asIndexedSelection(PHINode &Phi, const Scope &Where, Translator &Values,
+std::optional<Selection> asIndexedSelection(PHINode &Phi, const Scope &Where,
+                                            Translator &Values,
                                             LoadSet &Steering) {
   const Loop &L = *Where.loop();
-  auto *Choice = dyn_cast<SelectInst>(Phi.getIncomingValueForBlock(L.getLoopLatch()));
+  auto *Choice =
+      dyn_cast<SelectInst>(Phi.getIncomingValueForBlock(L.getLoopLatch()));
   auto *Compare = Choice ? dyn_cast<CmpInst>(Choice->getCondition()) : nullptr;
   if (!Compare || !Compare->hasOneUse() || !Where.contains(Choice) ||
       (Choice->getTrueValue() == &Phi) == (Choice->getFalseValue() == &Phi) ||
-      any_of(Choice->users(), [&](User *U) { return U != &Phi && Where.contains(U); }))
+      any_of(Choice->users(),
+             [&](User *U) { return U != &Phi && Where.contains(U); }))
     return std::nullopt;
 
-  // The index may serve nothing but its key, and that from values fixed outside.
+  // The index may serve nothing but its key, and that from values fixed
+  // outside.
   Web Code;
   Code.insert(&Phi);
   for (size_t Next = 0; Next < Code.size(); ++Next)
@@ -46,30 +53,40 @@ std::optional<Selection> asIndexedSelection(PHINode &Phi, const Scope &Where, Tr
       if (I == Compare || (I == Choice && Next == 0))
         continue;
       Code.insert(I);
-      if (!Where.contains(I) || isa<PHINode>(I) || I->isTerminator() || I->mayHaveSideEffects() ||
-          (isa<CallBase>(I) && !isa<IntrinsicInst>(I)) || I->getParent() != Choice->getParent() ||
+      if (!Where.contains(I) || isa<PHINode>(I) || I->isTerminator() ||
+          I->mayHaveSideEffects() ||
+          (isa<CallBase>(I) && !isa<IntrinsicInst>(I)) ||
+          I->getParent() != Choice->getParent() ||
           Code.size() > MaxKeyInstructions)
         return std::nullopt;
     }
-  auto InCode = [&](Value *V) { return Code.contains(dyn_cast<Instruction>(V)); };
+  auto InCode = [&](Value *V) {
+    return Code.contains(dyn_cast<Instruction>(V));
+  };
   for (Instruction *I : drop_begin(Code))
-    if (any_of(I->operands(), [&](Value *V) { return Where.contains(V) && !InCode(V); }))
+    if (any_of(I->operands(),
+               [&](Value *V) { return Where.contains(V) && !InCode(V); }))
       return std::nullopt;
 
   bool Truth = Choice->getFalseValue() == &Phi;
   unsigned Old = InCode(Compare->getOperand(1));
   Value *Candidate = Choice->getOperand(Truth ? 1 : 2);
-  CmpInst::Predicate Takes = Truth ? Compare->getPredicate() : Compare->getInversePredicate();
+  CmpInst::Predicate Takes =
+      Truth ? Compare->getPredicate() : Compare->getInversePredicate();
   Takes = Old == 1 ? Takes : CmpInst::getSwappedPredicate(Takes);
   const Atom *Index = Values.signedValue(&Phi).asAtom();
   auto SameAddress = [&](Value *Own, Value *Other) {
     Expr Address = Values.signedValue(Other);
-    return Address && Address == substitute(Values.signedValue(Own), Index, Values.signedValue(Candidate));
+    return Address && Address == substitute(Values.signedValue(Own), Index,
+                                            Values.signedValue(Candidate));
   };
-  if (!Index || Index->Is != Atom::Variable || InCode(Compare->getOperand(0)) == bool(Old) ||
+  if (!Index || Index->Is != Atom::Variable ||
+      InCode(Compare->getOperand(0)) == bool(Old) ||
       Choice->getParent() != L.getLoopLatch() || CmpInst::isUnordered(Takes) ||
-      (!CmpInst::isStrictPredicate(Takes) && !CmpInst::isNonStrictPredicate(Takes)) ||
-      !isSameKey(Compare->getOperand(Old), Compare->getOperand(1 - Old), Code, SameAddress))
+      (!CmpInst::isStrictPredicate(Takes) &&
+       !CmpInst::isNonStrictPredicate(Takes)) ||
+      !isSameKey(Compare->getOperand(Old), Compare->getOperand(1 - Old), Code,
+                 SameAddress))
     return std::nullopt;
 
   Selection Result{{&Phi}, {Web()}, Takes};

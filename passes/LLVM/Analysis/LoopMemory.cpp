@@ -87,6 +87,8 @@ void Checker::formGroups() {
     if (Steering.contains(Load))
       Result.Unstable.insert(Load);
   for (const Access &A : Loop.Print.Accesses) {
+    if (Guard && Loop.Print.Does.SetsErrno)
+      Guard = allOf(Guard, missesErrno(A, Guard.context()));
     if (!steers(A))
       continue;
     if (Expr Both = allOf(Guard, isAsExpected(A)))
@@ -121,7 +123,11 @@ bool Checker::privatize(size_t Index) {
     (Own && Own == Kind ? Sums : Others).Accesses.push_back(A);
   }
   std::optional<PrivateBuffer> Buffer;
-  if (none_of(G.Accesses, [&](const Access *A) { return steers(*A); }))
+  // Scratch moves the whole object, and would take other groups along.
+  bool Alone = count_if(Groups, [&](const Group &Other) {
+                 return haveSameBase(*Other.Accesses[0], *G.Accesses[0]);
+               }) == 1;
+  if (Alone && none_of(G.Accesses, [&](const Access *A) { return steers(*A); }))
     Buffer = asScratch(G.Accesses, Loop.Where, Tests, Callees);
   if (Buffer) {
     G.Private = true;
@@ -141,11 +147,16 @@ bool Checker::privatize(size_t Index) {
 void Checker::checkWithin(size_t Index) {
   Expr Needed = Guard;
   SmallVector<Pair, 4> Open;
+  bool Steers =
+      any_of(Groups[Index].Accesses, [&](auto *A) { return steers(*A); });
   for (auto [A, B] : pairsOf(Groups[Index], Groups[Index])) {
     if (Expr Both = allOf(Needed, independent(*A, *B)))
       Needed = Both;
     else
       Open.emplace_back(A, B);
+    // One is enough to know that formulas will not do.
+    if (!Open.empty() && !Steers)
+      break;
   }
   if (Open.empty()) {
     Result.Doubtful |= Needed != Guard;
@@ -254,16 +265,21 @@ void Checker::describeAliases() {
 
 LoopMemory Checker::run() {
   formGroups();
-  for (size_t I = Loop.Sunk.size(); I < Groups.size() && Guard; ++I)
+  auto IsOpen = [&] {
+    return Guard && (!Result.Refused || !Result.Unstable.empty());
+  };
+  for (size_t I = Loop.Sunk.size(); I < Groups.size() && IsOpen(); ++I)
     checkWithin(I);
   for (size_t I = 0; I < Groups.size(); ++I)
-    for (size_t J = I + 1; J < Groups.size() && Guard; ++J)
-      if (!Result.Refused || !Result.Unstable.empty())
-        checkBetween(I, J);
+    for (size_t J = I + 1; J < Groups.size() && IsOpen(); ++J)
+      checkBetween(I, J);
   if (FirstInspected && !Result.Refused && Guard)
     inspect();
-  if (!Guard && !Result.Refused)
-    Result.Refused = {"Budget", "its run-time test would be too large"};
+  if (Result.Refused ? Tests.isOverBudget() : !Guard) {
+    Result.Refused = {"Budget", "its accesses are too many to compare"};
+    Result.Unstable.clear();
+    Result.WantsCallers = false;
+  }
   if (!Result.Refused && Result.Unstable.empty()) {
     Result.Guard = Guard;
     describeAliases();

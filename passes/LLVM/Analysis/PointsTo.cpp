@@ -31,7 +31,15 @@ bool mayDisguisePointer(const Instruction &I, Type *T) {
                              : nullptr;
   const auto *Name =
       Accessed ? dyn_cast<MDString>(Accessed->getOperand(0)) : nullptr;
-  if (T->isFPOrFPVectorTy())
+  // A union of a double and a pointer may be copied as the double.
+  const Value *Moved = isa<StoreInst>(I) ? I.getOperand(0) : &I;
+  bool Computed = isa<StoreInst>(I)
+                      ? isa<UnaryOperator, BinaryOperator, IntrinsicInst,
+                            SIToFPInst, UIToFPInst>(Moved)
+                      : all_of(I.users(), IsaPred<UnaryOperator, BinaryOperator,
+                                                  IntrinsicInst, FCmpInst>);
+  if (T->isFPOrFPVectorTy() &&
+      (Computed || T->getPrimitiveSizeInBits().getKnownMinValue() < 64))
     return false;
   return !Name || Name->getString().contains("char") ||
          Name->getString().contains("pointer") ||

@@ -86,12 +86,44 @@ std::optional<Piece> prefixOf(Piece P, size_t Depth) {
       !all_of(P.Needs, [&](Expr E) { return isFixedWithin(E, Counter); }))
     return std::nullopt;
   auto [Stride, Start] = P.Begin.split(Counter);
-  if (!isFixedWithin(Start, Counter) ||
-      (Stride != P.Length && Stride != -P.Length))
+  if (!isFixedWithin(Start, Counter) || !isFixedWithin(Stride, Counter))
     return std::nullopt;
-  P.Begin = Stride == P.Length ? Start : P.Begin + P.Length;
-  P.Length = P.Length * Stride.context().of(Counter);
+  bool Falls = typicalValue(Stride) < 0;
+  Expr Step = Falls ? -Stride : Stride;
+  P.Needs.append({Step, P.Length - Step});
+  P.Begin = Falls ? P.Begin + Step : Start;
+  P.Length = Step * Stride.context().of(Counter);
   return P;
+}
+
+/// A table's first column is often filled by a loop of its own. Restates such a
+/// finished loop in terms of the later loop over the rows, and joins it to
+/// them.
+void addBorders(SmallVectorImpl<Piece> &Borders, SmallVectorImpl<Piece> &Rows,
+                ArrayRef<Piece> Pieces) {
+  for (const Piece &Column : Pieces)
+    for (Piece Row : Pieces) {
+      size_t Depth = Column.Loops.size() - 1;
+      if (Depth == 0 || Row.Loops.size() <= Depth + 1 ||
+          Row.Loops.take_front(Depth) != Column.Loops.drop_back() ||
+          Row.Loops[Depth]->Rank <= Column.Loops[Depth]->Rank ||
+          !widen(Row, Depth + 1))
+        continue;
+      const Atom *Own = Column.Loops[Depth], *Later = Row.Loops[Depth];
+      Piece Border{substitute(Column.Begin, Own, Row.Begin.context().of(Later)),
+                   Column.Length, Column.Needs,
+                   Row.Loops.take_front(Depth + 1)};
+      if (!isFixedWithin(Column.Begin.split(Own).second, Own) ||
+          !Column.Length.asConstant() ||
+          Border.Begin + Border.Length != Row.Begin ||
+          !all_of(Border.Needs, [&](Expr E) { return isFixedWithin(E, Own); }))
+        continue;
+      Border.Needs.push_back(Own->Upper - Later->Upper);
+      Borders.push_back(Border);
+      Border.Length = Border.Length + Row.Length;
+      append_range(Border.Needs, Row.Needs);
+      Rows.push_back(Border);
+    }
 }
 
 /// The condition under which the pieces, between them, hold all of A.
@@ -133,11 +165,20 @@ Expr covers(SmallVector<Piece, 8> Pieces, const Access &A) {
 
 Expr isWrittenFirst(ArrayRef<const Access *> Accesses, size_t Index) {
   const Access &Read = *Accesses[Index];
-  SmallVector<Piece, 8> Pieces;
-  for (Piece &P : piecesOf(Accesses.take_front(Index)))
+  SmallVector<Piece, 8> Pieces, Before = piecesOf(Accesses.take_front(Index));
+  SmallVector<Piece, 8> All = piecesOf(Accesses), Borders, Rows, FinishedRows,
+                        Unused;
+  addBorders(Borders, Rows, All);
+  addBorders(Unused, FinishedRows, Before);
+  append_range(All, Rows);
+  append_range(Before, FinishedRows);
+  copy_if(Borders, std::back_inserter(Before), [&](const Piece &P) {
+    return sharedLoops(P, Read) == P.Loops.size();
+  });
+  for (Piece &P : Before)
     if (widen(P, sharedLoops(P, Read)))
       Pieces.push_back(P);
-  for (const Piece &P : piecesOf(Accesses))
+  for (const Piece &P : All)
     for (size_t Depth = 1; Depth < sharedLoops(P, Read); ++Depth)
       if (std::optional<Piece> Earlier = prefixOf(P, Depth))
         Pieces.push_back(*Earlier);
@@ -180,7 +221,8 @@ bool canMove(Value &Object, const Scope &Where, Summaries &Callees) {
   };
   auto Names = [&](const CallBase &Call) {
     Function *Callee = knownCallee(Call);
-    if (std::optional<LibraryModel> Model = libraryModel(Call); Model && Model->Comparator)
+    if (std::optional<LibraryModel> Model = libraryModel(Call);
+        Model && Model->Comparator)
       Callee = cast<Function>(Call.getArgOperand(*Model->Comparator));
     return Callee && any_of(Callees.of(*Callee).Accesses, [&](const Access &A) {
              return A.Object == &Object;
@@ -303,10 +345,22 @@ std::optional<PrivateBuffer> asScratch(ArrayRef<const Access *> Accesses,
   Expr &Valid = Buffer.Range.Valid;
   for (size_t I = 0; I < Known.size() && Buffer.Range; ++I)
     if (Known[I]->Reads)
-      Valid = allOf(Valid, isWrittenFirst(Known, I));
+      Valid = Tests.isOverBudget() ? Expr()
+                                   : allOf(Valid, isWrittenFirst(Known, I));
   if (Buffer.Range && !isUnreadElsewhere(*Buffer.Object, Where))
     Valid = allOf(Valid, isLeftByLastIteration(Known));
   return Buffer.Range ? std::optional(Buffer) : std::nullopt;
+}
+
+PrivateBuffer asScratch(AllocaInst &Local, Translator &Values) {
+  PrivateBuffer Buffer;
+  Buffer.Object = &Local;
+  Buffer.Base = Values.signedValue(&Local);
+  Buffer.Range = {Buffer.Base, Buffer.Base + int64_t(bytesOf(Local)),
+                  Buffer.Base * 0};
+  Buffer.Alignment =
+      std::max<uint64_t>(Buffer.Alignment, Local.getAlign().value());
+  return Buffer;
 }
 
 std::optional<heddle_buffer_kind> accumulatorKind(const Access &A) {

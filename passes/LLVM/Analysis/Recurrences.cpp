@@ -57,7 +57,8 @@ unsigned liveBits(const PHINode &Phi) {
       return Bits;
     if (isa<TruncInst>(U))
       Live = std::max(Live, symbolicWidth(U->getType()));
-    else if (match(U, m_Shl(m_Specific(&Phi), m_ConstantInt(Shift))) && Shift < Bits)
+    else if (match(U, m_Shl(m_Specific(&Phi), m_ConstantInt(Shift))) &&
+             Shift < Bits)
       Live = std::max<unsigned>(Live, Bits - Shift);
     else
       return Bits;

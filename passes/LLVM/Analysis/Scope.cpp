@@ -13,7 +13,7 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
-constexpr size_t MaxOrigins = 4, MaxChoices = 32;
+constexpr size_t MaxOrigins = 4, MaxChoices = 32, MaxSmallLocal = 32 << 10;
 
 using Children = DenseMap<const Loop *, SmallVector<BasicBlock *, 8>>;
 
@@ -93,6 +93,11 @@ bool Scope::contains(const Loop *L) const {
          contains(L->getHeader()->getTerminator());
 }
 
+uint64_t bytesOf(const AllocaInst &Local) {
+  std::optional<TypeSize> Size = Local.getAllocationSize(Local.getDataLayout());
+  return Size ? Size->getKnownMinValue() : 0;
+}
+
 Value *stripOffsets(Value *Pointer) {
   while (auto *Offset = dyn_cast<GEPOperator>(Pointer)) {
     if (!Offset->getPointerOperandType()->isPointerTy())
@@ -151,13 +156,14 @@ bool Scope::livesInOneIteration(const Instruction &Alloca) const {
          });
 }
 
-SmallVector<Instruction *, 4> Scope::confinedLocals() const {
+SmallVector<Instruction *, 4> Scope::confinedLocals(LocalSize Which) const {
   SmallVector<Instruction *, 4> Locals;
   for (Instruction *I : Code)
     if (isLifetime(I, Intrinsic::lifetime_start))
       if (auto *Local = dyn_cast<AllocaInst>(I->getOperand(0));
-          Local && Local->isStaticAlloca() && !is_contained(Locals, Local) &&
-          livesInOneIteration(*Local))
+          Local && Local->isStaticAlloca() &&
+          (bytesOf(*Local) > MaxSmallLocal) == Which &&
+          !is_contained(Locals, Local) && livesInOneIteration(*Local))
         Locals.push_back(Local);
   return Locals;
 }

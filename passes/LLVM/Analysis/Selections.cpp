@@ -22,14 +22,15 @@ bool has(const Web &Members, Value *V) {
 
 /// The phi and the choices that pass it on. Compares gets its comparisons; any
 /// other use fails.
-std::optional<Web> webOf(PHINode &Phi, const Scope &Where, ArrayRef<SunkStores> Sunk, Web &Compares) {
+std::optional<Web> webOf(PHINode &Phi, const Scope &Where,
+                         ArrayRef<SunkStores> Sunk, Web &Compares) {
   Web Members;
   Members.insert(&Phi);
   for (size_t Next = 0; Next < Members.size(); ++Next)
     for (Use &U : Members[Next]->uses()) {
       auto *I = cast<Instruction>(U.getUser());
       if (!Where.contains(I) || is_contained(mirrorsOf(Phi, Sunk), I))
- continue;
+        continue;
       if (isa<CmpInst>(I))
         Compares.insert(I);
       else if (isa<PHINode, MinMaxIntrinsic>(I) ||
@@ -48,7 +49,10 @@ std::optional<Web> webOf(PHINode &Phi, const Scope &Where, ArrayRef<SunkStores> 
 
 class KeyMatcher {
 public:
-  KeyMatcher(const Scope &Where, ArrayRef<SunkStores> Sunk, Web Key, Web Compares) : Where(Where), Sunk(Sunk), Key(std::move(Key)), Tainted(std::move(Compares)) {}
+  KeyMatcher(const Scope &Where, ArrayRef<SunkStores> Sunk, Web Key,
+             Web Compares)
+      : Where(Where), Sunk(Sunk), Key(std::move(Key)),
+        Tainted(std::move(Compares)) {}
 
   std::optional<Selection> match() {
     if (!spreadTaint() ||
@@ -77,7 +81,8 @@ public:
       for (StoreInst *Mirror : mirrorsOf(*Phi, Sunk))
         if (Stores.remove(Mirror); !Takes || CmpInst::isUnordered(*Takes))
           return std::nullopt;
-    return Takes && Decided.empty() && Stores.empty() ? std::optional(Result) : std::nullopt;
+    return Takes && Decided.empty() && Stores.empty() ? std::optional(Result)
+                                                      : std::nullopt;
   }
 
 private:
@@ -109,9 +114,12 @@ private:
       BasicBlock *Join = Branch.getSuccessor(1 - Side);
       if (!Detour->getSinglePredecessor() ||
           Detour->getSingleSuccessor() != Join ||
-          !all_of(drop_end(*Detour), [&](Instruction &I) { return isa<StoreInst>(I) || isSafeToSpeculativelyExecute(&I); }))
+          !all_of(drop_end(*Detour), [&](Instruction &I) {
+            return isa<StoreInst>(I) || isSafeToSpeculativelyExecute(&I);
+          }))
         continue;
-      Stores.insert_range(make_filter_range(make_pointer_range(*Detour), IsaPred<StoreInst>));
+      Stores.insert_range(
+          make_filter_range(make_pointer_range(*Detour), IsaPred<StoreInst>));
       for (PHINode &Phi : Join->phis())
         if (Phi.getIncomingValueForBlock(Detour) !=
             Phi.getIncomingValueForBlock(Branch.getParent()))
@@ -140,9 +148,19 @@ private:
         Truth ? Compare->getPredicate() : Compare->getInversePredicate();
     A = Compare->getOperand(0);
     B = Compare->getOperand(1);
-    if (A == Old && B == New)
+    if (A == Old) {
+      std::swap(A, B);
       Is = CmpInst::getSwappedPredicate(Is);
-    else if (A != New || B != Old)
+    }
+    // The optimizer spells x + 1 <= best as x < best.
+    if ((Is == CmpInst::ICMP_SLT &&
+         PatternMatch::match(New, m_NSWAdd(m_Specific(A), m_One()))) ||
+        (Is == CmpInst::ICMP_ULT &&
+         PatternMatch::match(New, m_NUWAdd(m_Specific(A), m_One())))) {
+      A = New;
+      Is = CmpInst::getNonStrictPredicate(Is);
+    }
+    if (A != New || B != Old)
       return false;
     if (isa<FCmpInst>(Compare) && Compare->hasNoNaNs())
       Is = CmpInst::getOrderedPredicate(Is);
@@ -227,10 +245,12 @@ private:
 };
 } // namespace
 
-std::optional<Selection> asSelection(PHINode &Phi, const Scope &Where, ArrayRef<SunkStores> Sunk) {
+std::optional<Selection> asSelection(PHINode &Phi, const Scope &Where,
+                                     ArrayRef<SunkStores> Sunk) {
   Web Compares;
-  std::optional<Web> Members =
-      Phi.getType()->isVectorTy() ? std::nullopt : webOf(Phi, Where, Sunk, Compares);
+  std::optional<Web> Members = Phi.getType()->isVectorTy()
+                                   ? std::nullopt
+                                   : webOf(Phi, Where, Sunk, Compares);
   if (!Members)
     return std::nullopt;
   bool HasExtremes = any_of(*Members, IsaPred<MinMaxIntrinsic>);

@@ -38,11 +38,13 @@ std::pair<StringRef, StringRef> lineAround(const Instruction &I) {
   if (At->getLine() > File.Lines.size())
     return {};
   StringRef Line = File.Lines[At->getLine() - 1];
-  return {Line.take_front(At->getColumn() - 1), Line.substr(At->getColumn() - 1)};
+  return {Line.take_front(At->getColumn() - 1),
+          Line.substr(At->getColumn() - 1)};
 }
 
 /// How many of the characters make up names, members and subscripts.
-template <typename Range> size_t operandLength(Range Characters, StringRef Opening, StringRef Closing) {
+template <typename Range>
+size_t operandLength(Range Characters, StringRef Opening, StringRef Closing) {
   SmallString<64> Text(Characters.begin(), Characters.end());
   size_t Length = 0;
   for (unsigned Depth = 0; Length < Text.size(); ++Length) {
@@ -65,7 +67,10 @@ StringRef operandEnding(StringRef Text) {
 }
 
 std::string quotable(const std::string &Text) {
-  return Text.size() <= MaxQuote && all_of(Text, isPrint) && any_of(Text, isAlpha) ? Text : "";
+  return Text.size() <= MaxQuote && all_of(Text, isPrint) &&
+                 any_of(Text, isAlpha)
+             ? Text
+             : "";
 }
 } // namespace
 
@@ -78,20 +83,23 @@ std::string accessedText(const Instruction &I) {
   bool Dereference = After.starts_with("*") && !After.starts_with("*=");
   if (!Dereference && !isAlpha(After[0]) && After[0] != '_')
     return quotable(operandEnding(Before.rtrim()).str());
-  StringRef Rest = After.take_front(Dereference + operandLength(After.drop_front(Dereference), "[(", "])"));
+  StringRef Rest = After.take_front(
+      Dereference + operandLength(After.drop_front(Dereference), "[(", "])"));
   bool Member = Before.ends_with(".") || Before.ends_with("->");
   return quotable(((Member ? operandEnding(Before) : "") + Rest).str());
 }
 
 std::string assignedText(const Instruction &I) {
   auto [Before, After] = lineAround(I);
-  StringRef Operator = After.take_while([](char C) { return StringRef("+-*/%&|^<>=").contains(C); });
+  StringRef Operator = After.take_while(
+      [](char C) { return StringRef("+-*/%&|^<>=").contains(C); });
   if (Operator.ends_with("=") || Operator == "++" || Operator == "--")
     return quotable(operandEnding(Before.rtrim()).str());
   size_t Equals = Before.rfind("= ");
   if (Equals == StringRef::npos)
     return "";
-  return quotable(operandEnding(Before.take_front(Equals).rtrim("+-*/%&|^ ")).str());
+  return quotable(
+      operandEnding(Before.take_front(Equals).rtrim("+-*/%&|^ ")).str());
 }
 
 } // namespace heddle

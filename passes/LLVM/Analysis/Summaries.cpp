@@ -14,11 +14,13 @@ constexpr size_t MaxInstructions = 30000, MaxAccesses = 160, MaxVersions = 8;
 constexpr unsigned MaxRounds = 8, MaxCallDepth = 64;
 constexpr int64_t GuessedRecursionCycles = 20000;
 
-/// Forgets ranges, which leaves one read and one write for each object and type.
+/// Forgets ranges, which leaves one read and one write for each object and
+/// type.
 void coarsen(Summary &S) {
   MapVector<std::tuple<Value *, unsigned, MDNode *>, Access> Objects;
   for (const Access &A : S.Accesses) {
-    Access &Whole = Objects[{A.Object, A.Writes, A.Inst->getMetadata(LLVMContext::MD_tbaa)}];
+    Access &Whole = Objects[{A.Object, A.Writes,
+                             A.Inst->getMetadata(LLVMContext::MD_tbaa)}];
     if (!Whole.Inst) {
       Whole.Inst = A.Inst;
       Whole.Site = A.Site;
@@ -153,7 +155,8 @@ Summary Summaries::compute(Function &F, LoadSet Opaque) {
     coarsen(S);
   if (S.Accesses.size() > MaxAccesses)
     return givenUp(F, Context, "touches too many objects to analyse");
-  S.Does.StackBytes = SaturatingAdd(S.Does.StackBytes, frameBytes(F));
+  S.Does.StackBytes =
+      SaturatingAdd(S.Does.StackBytes, frameBytes(Where.code()));
   return S;
 }
 

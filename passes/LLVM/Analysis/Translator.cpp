@@ -20,7 +20,8 @@ constexpr size_t StepsPerInstruction = 200;
 /// Arithmetic from outside the scope is worth seeing through, so that n + 1 can
 /// cancel against n. Anything else is cheaper to pass in as it is.
 bool isSimpleArithmetic(const Instruction &I) {
-  return isa<CastInst, GetElementPtrInst, OverflowingBinaryOperator, MinMaxIntrinsic>(I) ||
+  return isa<CastInst, GetElementPtrInst, OverflowingBinaryOperator,
+             MinMaxIntrinsic>(I) ||
          match(&I, m_Not(m_Value())) ||
          match(&I, m_DisjointOr(m_Value(), m_Value()));
 }

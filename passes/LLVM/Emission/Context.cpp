@@ -105,6 +105,8 @@ uint32_t RegionContext::node(const Atom &A) {
     }
     case Atom::Index:
       return append(HEDDLE_OP_INDEX, {});
+    case Atom::Errno:
+      return append(HEDDLE_OP_ERRNO, {});
     case Atom::Load:
       return append(HEDDLE_OP_LOAD, Of(0), 0, &A);
     case Atom::ScanMin:

@@ -45,7 +45,7 @@ public:
   /// Both as 64-bit integers for the guard, and as they are for outlined code.
   llvm::MapVector<llvm::Value *, Field> GuardInputs, Passed;
 
-/// The caller's variables whose lives the serial code would start or end.
+  /// The caller's variables whose lives the serial code would start or end.
   llvm::SmallSetVector<llvm::Value *, 4> Unmarked;
   /// Makes those live as long as the frame, since the parallel path skips that.
   void eraseLifetimeMarkers();

@@ -2,6 +2,7 @@
 #include "LoopOutlining.h"
 #include "heddle/LLVM/Planning/Planner.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include <list>
 
 using namespace llvm;
@@ -24,24 +25,23 @@ public:
   LoopEmitter(Function &F, const LoopRegion &R, const Options &Chosen)
       : R(R), Edges(*R.TheLoop), Context(F.getDataLayout()),
         Tables(F, R, Chosen, Context), Outlined(outlineLoop(R, Context)) {
-    Tables.addLoopNodes(R);
+    Tables.addLoopNodes(R.Iterations, R.Buffers);
   }
 
   void insertLaunch() {
     Way = Tables.insertLaunch(*Edges.In, /*IsLoop=*/true);
     IRBuilder<> B(Way.Call);
-    for (auto &[V, Where] : Context.Passed)
-      Where.store(B, Way.Record, V);
+
     for (auto &[Where, V] : Outlined.Initial)
       Where.store(B, Way.Record, V);
-    Tables.describeLoop(Way, R, Outlined.Code);
+    Tables.describeLoop(Way, Outlined.Code, R.HasInner);
     BasicBlock *Exit = Edges.Exits[0];
     After = Exit->splitBasicBlock(Exit->getFirstNonPHIIt(), "heddle.after");
     BranchInst::Create(After, Way.Done);
   }
 
   /// Must follow the launches of all regions, which may use the results.
-  void mergeResults(std::vector<Function *> &Made) {
+  void mergeResults() {
     IRBuilder<> B(Way.Done->getTerminator());
     for (auto [Serial, Where] : Outlined.Results) {
       PHINode *Either = PHINode::Create(Serial->getType(), 2, Serial->getName(),
@@ -52,7 +52,6 @@ public:
             From == Way.Done ? Where.load(B, Way.Record) : Serial, From);
     }
     Context.eraseLifetimeMarkers();
-    Made.push_back(Outlined.Code.Body);
   }
 
 private:
@@ -65,6 +64,17 @@ private:
   BasicBlock *After = nullptr;
 };
 
+void emitBulk(Function &F, const BulkRegion &R, const Options &Chosen) {
+  RegionContext Context(F.getDataLayout());
+  RegionTables Tables(F, R, Chosen, Context);
+  Tables.addLoopNodes(R.Pieces);
+  LoopFunctions Code = outlineBulk(R, Context);
+  Launch Way = Tables.insertLaunch(*R.Call, /*IsLoop=*/true);
+  Tables.describeLoop(Way, Code);
+  BranchInst::Create(Way.Serial->splitBasicBlock(R.Call->getNextNode()),
+                     Way.Done);
+}
+
 void forgetEffects(Function &F) {
   for (auto Kind : {Attribute::Memory, Attribute::NoSync, Attribute::NoFree,
                     Attribute::Speculatable})
@@ -73,10 +83,11 @@ void forgetEffects(Function &F) {
 }
 } // namespace
 
-std::vector<Function *> emit(const FunctionPlan &Plan, const Options &Chosen) {
-  std::vector<Function *> Made;
-  if (Plan.Loops.empty() && Plan.Graphs.empty() && Plan.Holds.empty())
-    return Made;
+void emit(const FunctionPlan &Plan, const Options &Chosen) {
+
+  if (Plan.Loops.empty() && Plan.Bulks.empty() && Plan.Graphs.empty() &&
+      Plan.Holds.empty())
+    return;
   // Loops are copied first, while they hold no other region.
   std::list<LoopEmitter> Loops;
   for (const LoopRegion &R : Plan.Loops)
@@ -90,16 +101,17 @@ std::vector<Function *> emit(const FunctionPlan &Plan, const Options &Chosen) {
 
   for (LoopEmitter &Each : Loops)
     Each.insertLaunch();
+  for (const BulkRegion &R : Plan.Bulks)
+    emitBulk(*Plan.F, R, Chosen);
   // After the launches, so that a hold lies on the serial path alone.
   for (LoopEdges &Each : Holds)
     insertHold(*Each.In, Each.Exits);
   for (LoopEmitter &Each : Loops)
-    Each.mergeResults(Made);
+    Each.mergeResults();
   // Tasks are copied last, inner ones first, with the regions that they hold.
   for (GraphEmitter &Each : reverse(Graphs))
-    Each.outline(Made);
+    Each.outline();
   forgetEffects(*Plan.F);
-  return Made;
 }
 
 } // namespace heddle

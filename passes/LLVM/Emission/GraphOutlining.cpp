@@ -58,7 +58,7 @@ Function *GraphEmitter::dispatcher(ArrayRef<Function *> Tasks) {
   return Run;
 }
 
-void GraphEmitter::outline(std::vector<Function *> &Made) {
+void GraphEmitter::outline() {
   std::vector<std::unique_ptr<Outliner>> Copies;
   std::vector<Function *> Tasks;
   std::vector<BasicBlock *> Ends;
@@ -126,7 +126,6 @@ void GraphEmitter::outline(std::vector<Function *> &Made) {
     if (auto *Local = dyn_cast<AllocaInst>(V))
       Local->setAlignment(std::max(Local->getAlign(), Align(64)));
   Tables.describeGraph(Way, R.Steps, *dispatcher(Tasks));
-  append_range(Made, Tasks);
 }
 
 } // namespace heddle

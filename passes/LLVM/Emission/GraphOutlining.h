@@ -12,8 +12,8 @@ public:
   /// Gives each item blocks of its own, and inserts the launch. Later changes
   /// may split those blocks, as long as each keeps its beginning.
   GraphEmitter(const GraphRegion &R, const Options &Chosen);
-  /// Copies the items as they are by now, and adds the functions to Made.
-  void outline(std::vector<llvm::Function *> &Made);
+  /// Copies the items as they are by now.
+  void outline();
 
 private:
   /// The blocks from Begin up to End.
@@ -22,7 +22,6 @@ private:
   };
   std::vector<llvm::BasicBlock *> blocksOf(Span S) const;
   llvm::Function *dispatcher(llvm::ArrayRef<llvm::Function *> Tasks);
-  
 
   const GraphRegion &R;
   llvm::Function &F;

@@ -3,8 +3,8 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
@@ -29,6 +29,16 @@ bool restartsAtNaN(const Selection &S) {
 /// which cannot win.
 bool needsFlag(const Selection &S) {
   return !S.Takes || !CmpInst::isStrictPredicate(*S.Takes) || restartsAtNaN(S);
+}
+
+/// (context, begin, end, pointers...)
+Function *blockFunction(Function &Parent, const Twine &Suffix,
+                        unsigned Pointers) {
+  IRBuilder<> B(Parent.getContext());
+  SmallVector<Type *, 5> Parameters{B.getPtrTy(), B.getInt64Ty(),
+                                    B.getInt64Ty()};
+  Parameters.append(Pointers, B.getPtrTy());
+  return createHelper(Parent, Suffix, Parameters);
 }
 
 /// A copy of the loop that runs the iterations [begin, end).
@@ -120,7 +130,6 @@ public:
   OutlinedLoop run();
 
 private:
-  Function *blockFunction(StringRef Suffix, unsigned Pointers);
   Carrier carry(PHINode *Phi);
   void outlineAdvance();
   void addReduction(BlockLoop &Body, const Reduction &Sum);
@@ -148,13 +157,6 @@ private:
   OutlinedLoop Result;
 };
 
-Function *LoopOutliner::blockFunction(StringRef Suffix, unsigned Pointers) {
-  SmallVector<Type *, 5> Parameters{Combine.getPtrTy(), Combine.getInt64Ty(),
-                                    Combine.getInt64Ty()};
-  Parameters.append(Pointers, Combine.getPtrTy());
-  return createHelper(F, Prefix + Suffix, Parameters);
-}
-
 Carrier LoopOutliner::carry(PHINode *Phi) {
   Carrier New{Slot.add(Phi->getType()), Context.add(Phi->getType())};
   Result.Initial.emplace_back(
@@ -176,7 +178,8 @@ Value *LoopOutliner::handOver(BlockLoop &Body, Value *V, Field InSlot) {
 
 void LoopOutliner::outlineAdvance() {
   const Replay &Ahead = R.Carried.Replayed;
-  Function &Advance = *(Result.Code.Advance = blockFunction(".advance", 1));
+  Function &Advance =
+      *(Result.Code.Advance = blockFunction(F, Prefix + ".advance", 1));
   BlockLoop Copy(Advance, Context, R);
   Value *Begin = Advance.getArg(1);
   if (Ahead.Memory)
@@ -269,7 +272,9 @@ Value *LoopOutliner::addFlag(BlockLoop &Body, const Selection &S) {
 
 /// A value from outside the loop, in the combining function.
 Value *LoopOutliner::fromContext(Value *V) {
-  return isa<Constant>(V) ? V : Context.fieldFor(V).load(Combine, Result.Code.Combine->getArg(0));
+  return isa<Constant>(V) ? V
+                          : Context.fieldFor(V).load(
+                                Combine, Result.Code.Combine->getArg(0));
 }
 
 /// The selection's key when its first phi has the given value.
@@ -278,7 +283,8 @@ Value *LoopOutliner::keyOf(const Selection &S, Value *First) {
   for (Instruction *I : S.KeyCode) {
     Instruction *Copy = I->clone();
     for (Use &Operand : Copy->operands())
-      Operand = Copies.contains(Operand) ? Copies[Operand] : fromContext(Operand);
+      Operand =
+          Copies.contains(Operand) ? Copies[Operand] : fromContext(Operand);
     Copy->dropUnknownNonDebugMetadata();
     Copy->setDebugLoc({});
     Copies[I] = Combine.Insert(Copy);
@@ -299,14 +305,22 @@ void LoopOutliner::addSunkStores(BlockLoop &Body, const SunkStores &Sunk) {
     B.CreateStore(B.getTrue(), Any);
     Store->eraseFromParent();
   }
-  Value *Happened = handOver(Body, Body.Exit.CreateLoad(Combine.getInt1Ty(), Any), Slot.add(Combine.getInt1Ty()));
+  Value *Happened =
+      handOver(Body, Body.Exit.CreateLoad(Combine.getInt1Ty(), Any),
+               Slot.add(Combine.getInt1Ty()));
   // What a block stores of a reduction is only its own part.
-  auto Total = Sunk.Mirrors ? Final.find(Sunk.Mirrors->getIncomingValueForBlock(L.getLoopLatch())) : Final.end();
-  Value *V = Total != Final.end() ? Total->second.load(Combine, Result.Code.Combine->getArg(0))
-                                  : handOver(Body, Body.Exit.CreateLoad(Stored, Last), Slot.add(Stored));
+  auto Total =
+      Sunk.Mirrors
+          ? Final.find(Sunk.Mirrors->getIncomingValueForBlock(L.getLoopLatch()))
+          : Final.end();
+  Value *V = Total != Final.end()
+                 ? Total->second.load(Combine, Result.Code.Combine->getArg(0))
+                 : handOver(Body, Body.Exit.CreateLoad(Stored, Last),
+                            Slot.add(Stored));
   Value *Address = fromContext(Sunk.Stores[0]->getPointerOperand());
   Instruction *Return = &*Combine.GetInsertPoint();
-  IRBuilder<>(SplitBlockAndInsertIfThen(Happened, Return, false)).CreateAlignedStore(V, Address, Align(1));
+  IRBuilder<>(SplitBlockAndInsertIfThen(Happened, Return, false))
+      .CreateAlignedStore(V, Address, Align(1));
   Combine.SetInsertPoint(Return);
   DominatorTree Dominators(*Result.Code.Body);
   PromoteMemToReg({Last, Any}, Dominators);
@@ -322,7 +336,8 @@ void LoopOutliner::addSelection(BlockLoop &Body, const Selection &S) {
   Value *Record = Result.Code.Combine->getArg(0), *Wins = Combine.getTrue();
   if (S.Takes) {
     Value *Own = keyOf(S, Parts[0].second);
-    Wins = Combine.CreateCmp(*S.Takes, Own, keyOf(S, Parts[0].first.Running.load(Combine, Record)));
+    Wins = Combine.CreateCmp(
+        *S.Takes, Own, keyOf(S, Parts[0].first.Running.load(Combine, Record)));
   }
   if (restartsAtNaN(S))
     Body.startAt(S.Phis[0], ConstantFP::getNaN(S.Phis[0]->getType()));
@@ -385,7 +400,7 @@ void LoopOutliner::redirectAccumulators(BlockLoop &Body,
 OutlinedLoop LoopOutliner::run() {
   if (!R.Carried.Replayed.Phis.empty())
     outlineAdvance();
-  Function &Code = *(Result.Code.Body = blockFunction("", 2));
+  Function &Code = *(Result.Code.Body = blockFunction(F, Prefix, 2));
   BlockLoop Body(Code, Context, R);
   SmallVector<Value *, 2> Bases;
   for (const PrivateBuffer &Buffer : R.Buffers) {
@@ -411,6 +426,28 @@ OutlinedLoop LoopOutliner::run() {
   return std::move(Result);
 }
 } // namespace
+
+LoopFunctions outlineBulk(const BulkRegion &R, RegionContext &Context) {
+  Function &Body =
+      *blockFunction(*R.Call->getFunction(), ".heddle." + Twine(R.Number), 2);
+  Outliner Copy(Body, Context, {});
+  auto *Call = cast<MemIntrinsic>(Copy.copy(*R.Call, *Copy.Start));
+  ReturnInst::Create(Body.getContext(), Copy.Start);
+  Copy.finish({}, R.Place);
+  // What is known of the whole, such as its size, is not so for a piece.
+  Call->setAttributes({});
+  Call->dropUnknownNonDebugMetadata();
+  IRBuilder<> B(Call);
+  Value *Piece = B.getInt64(BulkRegion::PieceBytes);
+  Value *Begin = B.CreateMul(Body.getArg(1), Piece);
+  Value *End = B.CreateBinaryIntrinsic(
+      Intrinsic::umin, B.CreateMul(Body.getArg(2), Piece), Call->getLength());
+  Call->setLength(B.CreateSub(End, Begin));
+  for (Use &Pointer : Call->args())
+    if (Pointer->getType()->isPointerTy())
+      Pointer = B.CreatePtrAdd(Pointer, Begin);
+  return {.Body = &Body};
+}
 
 OutlinedLoop outlineLoop(const LoopRegion &R, RegionContext &Context) {
   return LoopOutliner(R, Context).run();

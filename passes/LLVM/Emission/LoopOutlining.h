@@ -17,6 +17,8 @@ struct OutlinedLoop {
 /// Leaves the original as it is.
 OutlinedLoop outlineLoop(const LoopRegion &R, RegionContext &Context);
 
+LoopFunctions outlineBulk(const BulkRegion &R, RegionContext &Context);
+
 } // namespace heddle
 
 #endif

@@ -59,13 +59,14 @@ RegionTables::RegionTables(Function &F, const Region &R, const Options &Chosen,
     : F(F), M(*F.getParent()), R(R), Chosen(Chosen), Context(Context),
       Guard(Context.node(R.Guard)) {}
 
-void RegionTables::addLoopNodes(const LoopRegion &Loop) {
-  for (const PrivateBuffer &P : Loop.Buffers)
+void RegionTables::addLoopNodes(Expr Iterations,
+                                ArrayRef<PrivateBuffer> Private) {
+  for (const PrivateBuffer &P : Private)
     Buffers.push_back({Context.node(P.Base),
                        Context.node(P.Range.Begin - P.Base),
                        Context.node(P.Range.End - P.Base), P.Alignment,
                        uint16_t(P.Kind), uint16_t(P.ElementBytes)});
-  Count = Context.node(Loop.Iterations);
+  Count = Context.node(Iterations);
 }
 
 Launch RegionTables::insertLaunch(Instruction &Before, bool IsLoop) {
@@ -101,6 +102,8 @@ Launch RegionTables::insertLaunch(Instruction &Before, bool IsLoop) {
   B.CreateCondBr(Chosen.Force ? B.getTrue() : Ask, Fill, Way.Serial, seldom(C));
 
   B.SetInsertPoint(Fill);
+  for (auto &[V, Where] : Context.Passed)
+    Where.store(B, Way.Record, V);
   for (auto &[Input, Where] : Context.GuardInputs) {
     // A pointer that goes in as a pointer can be shared with the outlined code.
     bool AsItIs = Input->getType()->isPointerTy();
@@ -160,13 +163,13 @@ void RegionTables::complete(const Launch &Way, ArrayRef<Constant *> Fields) {
       Type::getInt8Ty(M.getContext()), std::max<uint64_t>(Context.bytes(), 8)));
 }
 
-void RegionTables::describeLoop(const Launch &Way, const LoopRegion &Loop,
-                                const LoopFunctions &Code) {
+void RegionTables::describeLoop(const Launch &Way, const LoopFunctions &Code,
+                                bool HasInner) {
   IRBuilder<> B(M.getContext());
   auto OrNull = [&](Constant *C) {
     return C ? C : ConstantPointerNull::get(B.getPtrTy());
   };
-  complete(Way, {header(Way, Loop.HasInner ? HEDDLE_REGION_HAS_INNER : 0),
+  complete(Way, {header(Way, HasInner ? HEDDLE_REGION_HAS_INNER : 0),
                  OrNull(Code.Advance), Code.Body, OrNull(Code.Combine),
                  table(Buffers, "buffers"), B.getInt32(Buffers.size()),
                  B.getInt32(Code.SlotBytes), B.getInt32(Count)});

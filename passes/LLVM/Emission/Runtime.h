@@ -32,15 +32,16 @@ public:
                RegionContext &Context);
 
   /// Compiles what else the runtime evaluates. Must precede the launch.
-  void addLoopNodes(const LoopRegion &Loop);
+  void addLoopNodes(Expr Iterations,
+                    llvm::ArrayRef<PrivateBuffer> Private = {});
 
-  /// Splits the block at Before, and stores the guard's inputs. Done is left
-  /// without a terminator.
+  /// Splits the block at Before, and stores what the context has so far. Done
+  /// is left without a terminator.
   Launch insertLaunch(llvm::Instruction &Before, bool IsLoop);
 
   /// These complete the launch, once the context has all its fields.
-  void describeLoop(const Launch &Way, const LoopRegion &Loop,
-                    const LoopFunctions &Code);
+  void describeLoop(const Launch &Way, const LoopFunctions &Code,
+                    bool HasInner = false);
   void describeGraph(const Launch &Way, const StepTables &Steps,
                      llvm::Function &Run);
 

@@ -56,7 +56,7 @@ bool GraphPlanner::isWorthwhile() const {
     Total += Own.typical();
     double Beside = 0;
     for (unsigned B : Heavy)
-      if (!Divisible[A] && overlap(A, B)) {
+      if ((!Divisible[A] || Module.Chosen.Force) && overlap(A, B)) {
         Beside += Nodes[B].Print.Takes.typical();
         Guessed |= !Divisible[B] && Own.Guessed && Nodes[B].Print.Takes.Guessed;
       }
@@ -102,7 +102,7 @@ void GraphPlanner::formTasks() {
     TaskOf.push_back(Task);
     if (Items[Index].Join)
       append_range(Result.Tasks[Task].Locals,
-                   Scope(View, Items[Index].Code).confinedLocals());
+                   Scope(View, Items[Index].Code).confinedLocals(Scope::Small));
   }
 }
 
@@ -211,7 +211,9 @@ void GraphPlanner::run() {
   estimateWork();
   Result.Guard = Found.Guard;
   Result.Aliases = std::move(Found.Aliases);
-  Result.StackBytes = SaturatingAdd(Result.StackBytes, frameBytes(View.F));
+  for (const GraphRegion::TaskCode &Code : Result.Tasks)
+    Result.StackBytes =
+        SaturatingAdd(Result.StackBytes, frameBytes(Code.Locals));
   Result.HeavyTasks = Heavy.size();
   Plan.Graphs.push_back(std::move(Result));
 }

@@ -20,9 +20,9 @@ constexpr double InspectableCycles = 250;
 constexpr int64_t ManyIterations = 48;
 
 struct Verdict {
-  std::optional<LoopRegion> Parallel;
+  std::optional<LoopRegion> Parallel = {};
   /// Neither this nor Parallel: there is too little work to speak of.
-  std::optional<Refusal> Refused;
+  std::optional<Refusal> Refused = {};
   bool DisturbsTeam = true;
   bool WantsCallers = false;
 };
@@ -39,12 +39,16 @@ unsigned nestDepth(const Loop &L) {
 const Instruction *lastingAlloca(const Scope &Where) {
   SmallVector<const Instruction *, 2> Saves;
   for (const Instruction *I : Where.code()) {
-    if (const auto *Call = dyn_cast<IntrinsicInst>(I); Call && Call->getIntrinsicID() == Intrinsic::stacksave)
+    if (const auto *Call = dyn_cast<IntrinsicInst>(I);
+        Call && Call->getIntrinsicID() == Intrinsic::stacksave)
       Saves.push_back(I);
     if (isa<AllocaInst>(I) && none_of(Saves, [&](const Instruction *Save) {
-          return Where.View.DT.dominates(Save, I) && any_of(Save->users(), [&](const User *Restore) {
-            return Where.View.PDT.dominates(cast<Instruction>(Restore), I) && Where.contains(Restore);
-          });
+          return Where.View.DT.dominates(Save, I) &&
+                 any_of(Save->users(), [&](const User *Restore) {
+                   return Where.View.PDT.dominates(cast<Instruction>(Restore),
+                                                   I) &&
+                          Where.contains(Restore);
+                 });
         }))
       return I;
   }
@@ -111,9 +115,8 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
       footprintOf(Where.code(), Where, Values, Module.Callees, Opaque);
   Verdict Result{{}, checkShape(Where, Print.Does), Print.Does.DisturbsTeam};
   if (!Chosen.Force && Print.Takes.Ceiling < WorthwhileCycles)
-    Result.Refused.reset();
-  if (Result.Refused ||
-      (!Chosen.Force && Print.Takes.Ceiling < WorthwhileCycles))
+    return {.DisturbsTeam = Result.DisturbsTeam};
+  if (Result.Refused)
     return Result;
   auto Refuse = [&](Refusal Why) {
     Result.Refused = std::move(Why);
@@ -130,18 +133,20 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
          "loop over an index with a bound that the loop does not change"});
   Dependences Tests(Context, Where, Values, Module.Pointers, For);
   std::vector<SunkStores> Sunk = findSunkStores(Where, Print, Tests);
-  CarriedValues Carried = findCarriedValues(Where, Values, Sunk, Chosen.Reassociate);
+  CarriedValues Carried =
+      findCarriedValues(Where, Values, Sunk, Chosen.Reassociate);
   if (Carried.Refused)
     return Refuse(*Carried.Refused);
   const Replay &Ahead = Carried.Replayed;
-  if (!Ahead.Phis.empty() && !Ahead.Memory && !Chosen.Force &&
+  if (!Ahead.Phis.empty() && !Ahead.Memory &&
       footprintOf(Ahead.Slice, Where, Values, Module.Callees, Opaque)
-              .Takes.typical() > MaxReplayShare * Print.Takes.typical())
+              .Takes.typical() >
+          (Chosen.Force ? 0.5 : MaxReplayShare) * Print.Takes.typical())
     return Refuse(explainCarried(*Ahead.Phis[0], Where, Sunk));
 
   Steering.insert_range(Carried.Steering);
   double Each = Print.Takes.typical() / std::max(1.0, Cost{Last + 1}.typical());
-  
+
   LoopMemory Memory = checkLoopMemory(
       {Where, Print, Values.counter(L), Last, Steering, Sunk,
        Chosen.Force || Each >= InspectableCycles || Print.Takes.Guessed},
@@ -161,7 +166,7 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
   R.Place = L.getStartLoc();
   R.Guard = Memory.Guard;
   R.Work = Print.Takes;
-  R.StackBytes = SaturatingAdd(Print.Does.StackBytes, frameBytes(View.F));
+
   R.FixedShape =
       any_of(Where.code(), [](auto *I) { return hasLooseRounding(*I); }) ||
       any_of(Carried.Reductions, [](const Reduction &Sum) {
@@ -174,7 +179,10 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
   R.Carried = std::move(Carried);
   R.Buffers = std::move(Memory.Buffers);
   R.Sunk = std::move(Sunk);
-  R.Locals = Where.confinedLocals();
+  R.Locals = Where.confinedLocals(Scope::Small);
+  for (Instruction *Local : Where.confinedLocals(Scope::Large))
+    R.Buffers.push_back(asScratch(cast<AllocaInst>(*Local), Values));
+  R.StackBytes = SaturatingAdd(Print.Does.StackBytes, frameBytes(R.Locals));
   R.Doubtful = Memory.Doubtful;
   return Result;
 }
@@ -209,8 +217,10 @@ void LoopPlanner::visit(Loop &L, bool Held, bool Spare) {
   if (Result.Parallel) {
     const LoopRegion &R = *Result.Parallel;
     Interval Count = R.Iterations.range();
-    InnerDepth = Spare                                 ? UINT_MAX
-                 : Count.Hi < ManyIterations || (R.Doubtful && R.Guard.has(ExprNode::Scans)) ? 1
+    InnerDepth = Spare ? UINT_MAX
+                 : Count.Hi < ManyIterations ||
+                         (R.Doubtful && R.Guard.has(ExprNode::Scans))
+                     ? 1
                  : R.Doubtful && !alwaysHolds(R.Guard) ? 2
                  : Count.Lo < ManyIterations           ? 3
                                                        : UINT_MAX;

@@ -89,6 +89,9 @@ FunctionPlan Planner::plan(Function &F, unsigned For) {
                          const FunctionPlan *Callee = planOfCallee(I);
                          return Callee && Callee->EntersRegions;
                        });
+  if (Chosen.Loops && isEligible(F, Chosen) &&
+      (!Plan.Loops.empty() || !Plan.Holds.empty()))
+    planBulks(*this, Plan);
   if (Plan.EntersRegions && !F.use_empty() && !Callees.of(F).Does.Barrier)
     Plan.DivisibleShare =
         std::min(1.0, divisibleCycles(Scope(Callees.view(F)).code(), Plan) /

@@ -4,6 +4,7 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -53,6 +54,11 @@ std::string describe(const GraphRegion &R) {
   return join(Notes, ", ");
 }
 
+std::string describe(const BulkRegion &R) {
+  return formatv("parallelized {0} (region {1})",
+                 isa<MemSetInst>(R.Call) ? "fill" : "copy", R.Number);
+}
+
 std::string describe(const Declined &D) {
   std::string Text = D.What == "call"
                          ? "call does not overlap the work before it: "
@@ -80,6 +86,9 @@ void emitRemarks(const FunctionPlan &Plan) {
   for (const LoopRegion &R : Plan.Loops)
     Remarks.emit(OptimizationRemark(PassName, "ParallelLoop", R.Place,
                                     R.TheLoop->getHeader())
+                 << describe(R));
+  for (const BulkRegion &R : Plan.Bulks)
+    Remarks.emit(OptimizationRemark(PassName, "ParallelCopy", R.Call)
                  << describe(R));
   // The optimizer may have made several copies of one loop.
   StringSet<> Said;
@@ -109,6 +118,7 @@ void printPlan(raw_ostream &OS, const FunctionPlan &Plan) {
     Print(R);
     OS << "    iterations " << R.Iterations << '\n';
   }
+  for_each(Plan.Bulks, Print);
   for (const Declined &D : Plan.Refusals)
     OS << "  " << describe(D) << '\n';
 }

@@ -37,7 +37,7 @@ public:
         if (!Graph.Nodes[To].Ancestors[From] && mustFollow(From, To))
           addEdge(From, To);
     }
-    if (!checkSteering())
+    if (!avoidErrno() || !checkSteering())
       return std::nullopt;
     describeAliases();
     return std::move(Graph);
@@ -70,7 +70,9 @@ private:
     Relied.insert_range(B.Steering);
     Expr Apart = Tests.neverMeet(A, B, Scanning::Allowed);
     // One false hope loses the whole graph, where an edge loses only a little.
-    return Apart && haveSameBase(A, B) && typicalValue(Apart) < 0 ? Expr() : allOf(Guard, Apart);
+    return Apart && haveSameBase(A, B) && typicalValue(Apart) < 0
+               ? Expr()
+               : allOf(Guard, Apart);
   }
 
   bool mustFollow(unsigned From, unsigned To) {
@@ -93,6 +95,20 @@ private:
     Graph.Guard = Guard;
     Steering.insert_range(Relied);
     return false;
+  }
+
+  bool avoidErrno() {
+    if (none_of(Graph.Nodes, [](auto &N) { return N.Print.Does.SetsErrno; }))
+      return true;
+    for (const WindowGraph::Node &N : Graph.Nodes)
+      for (const Access &A : N.Print.Accesses) {
+        Expr Before = Graph.Guard;
+        if (!(Graph.Guard = allOf(Before, missesErrno(A, Before.context()))))
+          return false;
+        if (Graph.Guard != Before)
+          Steering.insert_range(A.Steering);
+      }
+    return true;
   }
 
   /// Nothing up to a steering load may overwrite what it reads.

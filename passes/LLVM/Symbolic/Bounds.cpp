@@ -8,8 +8,8 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
-/// For all the questions put to one Bounds. Past it, answers are unknown.
-constexpr unsigned MaxSteps = 1500;
+/// For one bound. Past it, the answer is unknown.
+constexpr uint64_t MaxWork = 20000;
 /// A static range wider than this says only "it is an int", and a guard built
 /// on it would never pass.
 constexpr Interval UsefulRange{-(1 << 26), 1 << 26};
@@ -47,6 +47,8 @@ Expr Bounds::withoutScans(function_ref<Expr()> Try) {
 }
 
 Expr Bounds::upper(Expr E) {
+  SaveAndRestore Outermost(Deadline,
+                           Deadline ? Deadline : Context->work() + MaxWork);
   return attempt([&] { return bound(E); });
 }
 
@@ -103,7 +105,7 @@ std::optional<bool> Bounds::isIncreasing(Expr Coefficient) {
 Expr Bounds::bound(Expr E) {
   if (!E || isSettled(E.innermost()))
     return E;
-  if (++Steps > MaxSteps)
+  if (Context->work() > Deadline)
     return {};
   const Atom *A = nextFactor(E);
   return E.split(A).first ? eliminate(E, A) : eliminatePower(E, A);

@@ -9,19 +9,15 @@ namespace heddle {
 
 namespace {
 constexpr unsigned MaxCaseSplits = 4;
+/// A longer guard would take more time than most regions save.
+constexpr size_t MaxConjuncts = 192;
 
 /// Decides E >= 0 by Test, after splitting minima and maxima into their cases
 /// so that their operands can cancel against the other terms.
 bool decideByCases(Expr E, function_ref<bool(Expr)> Test, unsigned Splits) {
   if (!E)
     return false;
-  if (const Atom *A = E.asAtom()) {
-    auto Decide = [&](Expr Part) { return decideByCases(Part, Test, Splits); };
-    if (A->Is == Atom::All)
-      return all_of(A->Operands, Decide);
-    if (A->Is == Atom::Any)
-      return any_of(A->Operands, Decide);
-  }
+
   if (E.range().Lo >= 0 || E.range().Hi < 0)
     return E.range().Lo >= 0;
   for (const Term &T : E.terms()) {
@@ -43,14 +39,18 @@ bool decideByCases(Expr E, function_ref<bool(Expr)> Test, unsigned Splits) {
 Interval likelyRange(Expr E);
 
 Interval likelyRange(const Atom &A) {
-  auto Of = [&](unsigned I) { return likelyRange(A.Operands[I]); };
+  SmallVector<Interval, 2> Operands;
+  if (A.Is != Atom::Load)
+    for (Expr Operand : A.Operands)
+      Operands.push_back(likelyRange(Operand));
+  auto Of = [&](unsigned I) { return Operands[I]; };
   switch (A.Is) {
   case Atom::Value:
   case Atom::Load:
     return A.Range.Hi <= 2
                ? A.Range
                : Interval{std::max<Interval::Wide>(A.Range.Lo, 2), A.Range.Hi};
-  
+
   case Atom::Assume:
     return Of(1);
   case Atom::Div:
@@ -88,7 +88,10 @@ bool holdsAtSomeCorner(Expr E) {
         Interval Range = likelyRange(*A);
         auto Most = double(std::min<Interval::Wide>(Range.Hi, 1LL << 40));
         Factors.push_back(A);
-        Ends.push_back({Range.Lo < 0 ? double(Range.Lo) : std::min(std::max(double(Range.Lo), Small), Most), Most});
+        Ends.push_back({Range.Lo < 0
+                            ? double(Range.Lo)
+                            : std::min(std::max(double(Range.Lo), Small), Most),
+                        Most});
       }
   if (Factors.size() > MaxFactors)
     return true;
@@ -115,10 +118,12 @@ double typicalValue(const Atom &A, double Size) {
     return std::floor(Of(0) / std::max(1.0, Of(1)));
   case Atom::Min:
   case Atom::All:
-    return *min_element(SmallVector<double, 2>(map_range(seq<unsigned>(A.Operands.size()), Of)));
+    return *min_element(SmallVector<double, 2>(
+        map_range(seq<unsigned>(A.Operands.size()), Of)));
   case Atom::Max:
   case Atom::Any:
-    return *max_element(SmallVector<double, 2>(map_range(seq<unsigned>(A.Operands.size()), Of)));
+    return *max_element(SmallVector<double, 2>(
+        map_range(seq<unsigned>(A.Operands.size()), Of)));
   case Atom::Select:
     return Of(0) >= 0 ? Of(1) : Of(2);
   case Atom::Assume:
@@ -135,24 +140,36 @@ ArrayRef<Expr> partsOf(const Expr &Condition, Atom::Kind Is) {
 } // namespace
 
 bool alwaysHolds(Expr Condition) {
+  // These are made only of parts that might fail.
+  if (const Atom *A = Condition.asAtom(); A && A->Is >= Atom::All)
+    return false;
   return decideByCases(Condition, [](Expr) { return false; }, MaxCaseSplits);
 }
 
 bool isPlausible(Expr Condition) {
+  if (!Condition || Condition.range().Lo >= 0)
+    return bool(Condition);
+  // These are made only of plausible parts.
+  if (const Atom *A = Condition.asAtom(); A && A->Is >= Atom::All)
+    return true;
   auto CanHold = [](Expr E) {
-    
     bool Linear = E.terms().empty() || E.terms().back().Factors.size() < 2;
     return likelyRange(E).Hi >= 0 && (Linear || holdsAtSomeCorner(E));
   };
   // Sizes seldom wrap, so let n cancel against its unsigned twin.
-  Expr Plain = Rewriter([](const Atom &A, Rewriter &Self) -> std::optional<Expr> {
-    return A.Is == Atom::Wrap && A.Bits >= 32 ? std::optional(Self(A.Operands[0])) : std::nullopt;
-  })(Condition);
+  Expr Plain =
+      Rewriter([](const Atom &A, Rewriter &Self) -> std::optional<Expr> {
+        return A.Is == Atom::Wrap && A.Bits >= 32
+                   ? std::optional(Self(A.Operands[0]))
+                   : std::nullopt;
+      })(Condition);
   return decideByCases(Plain ? Plain : Condition, CanHold, MaxCaseSplits);
 }
 
 double typicalValue(Expr E, double Size) {
   double Sum = 0;
+  if (!E)
+    return Sum;
   for (const Term &T : E.terms()) {
     auto Product = double(T.Coefficient);
     for (const Atom *A : T.Factors)
@@ -165,6 +182,9 @@ double typicalValue(Expr E, double Size) {
 Expr allOf(Expr A, Expr B) {
   if (!A || !B)
     return {};
+  if (const Atom *Checked = A.asAtom();
+      Checked && Checked->Is == Atom::All && B.range().Lo >= 0)
+    return A;
   SmallVector<Expr, 8> Parts;
   auto Add = [&](Expr New) {
     if (alwaysHolds(New))
@@ -190,7 +210,7 @@ Expr allOf(Expr A, Expr B) {
     Parts.assign(Checked);
   else if (!Add(A))
     return {};
-  if (!all_of(partsOf(B, Atom::All), Add))
+  if (!all_of(partsOf(B, Atom::All), Add) || Parts.size() > MaxConjuncts)
     return {};
   if (Parts.size() <= 1)
     return Parts.empty() ? A.context().constant(0) : Parts[0];

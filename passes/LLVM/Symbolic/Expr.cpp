@@ -10,7 +10,8 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
-constexpr size_t MaxTerms = 64, MaxDegree = 10;
+constexpr size_t MaxTerms = 64, MaxDegree = 10, MaxSize = 400,
+                 MaxConditionSize = 20000;
 using Wide = Interval::Wide;
 
 Wide saturate(Wide X) {
@@ -19,6 +20,8 @@ Wide saturate(Wide X) {
 Wide magnitude(Wide X) { return X < 0 ? -X : X; }
 
 Wide times(Wide A, Wide B) {
+  if (magnitude(A) <= INT64_MAX && magnitude(B) <= INT64_MAX)
+    return saturate(A * B);
   if (A == 0 || B == 0)
     return 0;
   if (magnitude(A) >= Interval::Infinity / magnitude(B))
@@ -199,6 +202,7 @@ ArrayRef<const Atom *> ExprContext::product(ArrayRef<const Atom *> A,
 }
 
 Expr ExprContext::polynomial(SmallVectorImpl<Term> &Terms) {
+  Work += 1 + Terms.size();
   sort(Terms, comesBefore);
   SmallVector<Term, 8> Sum;
   for (const Term &T : Terms) {
@@ -235,6 +239,7 @@ Expr ExprContext::polynomial(SmallVectorImpl<Term> &Terms) {
     Interval Range{T.Coefficient, T.Coefficient};
     for (const Atom *A : T.Factors) {
       Range = Range * A->Range;
+      P->Size += A->Size;
       inherit(*P, A->Traits, A->Innermost);
     }
     P->Range = P->Range + Range;
@@ -286,17 +291,23 @@ Expr ExprContext::atom(Atom::Kind Is, ArrayRef<Expr> Operands, unsigned Bits,
                        bool Signed) {
   FoldingSetNodeID Key;
   Key.AddInteger(Is | Bits << 8 | unsigned(Signed) << 16);
+  unsigned Size = 1;
   for (Expr Operand : Operands) {
     if (!Operand)
       return {};
     Key.AddInteger(Operand.id());
+    Size += Operand.P->Size;
   }
+  Work += Operands.size();
+  if (Size > (Is >= Atom::All ? MaxConditionSize : MaxSize))
+    return {};
   void *Position = nullptr;
   if (const Atom *Known = Atoms.FindNodeOrInsertPos(Key, Position))
     return of(Known);
 
   Atom *A = newAtom(Is);
   A->Key = Key.Intern(Arena);
+  A->Size = Size;
   A->Bits = Bits;
   A->Signed = Signed;
   A->Operands = Operands.copy(Arena);

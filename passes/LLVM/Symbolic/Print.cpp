@@ -10,8 +10,9 @@ namespace heddle {
 
 static void print(raw_ostream &OS, const Atom &A) {
   static constexpr const char *Names[] = {
-      "",    "",    "index", "load",   "scanmin", "scanmax", "wrap", "div",
-      "mod", "min", "max",   "select", "assume",  "all",     "any",  "apart"};
+      "",        "",       "index", "errno", "load", "scanmin",
+      "scanmax", "wrap",   "div",   "mod",   "min",  "max",
+      "select",  "assume", "all",   "any",   "apart"};
   if (A.Is == Atom::Value) {
     A.Source->printAsOperand(OS, /*PrintType=*/false);
     return;

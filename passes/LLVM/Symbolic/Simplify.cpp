@@ -2,6 +2,7 @@
 #include "heddle/LLVM/Symbolic/Condition.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
+#include <numeric>
 
 using namespace llvm;
 
@@ -150,6 +151,8 @@ Expr Rewriter::rewrite(const Atom &A, ExprContext &Context) {
     return selectOf(Ops[0], Ops[1], Ops[2]);
   case Atom::Assume:
     return assuming(Ops[0], Ops[1]);
+  case Atom::All:
+    return std::accumulate(Ops.begin(), Ops.end(), Context.constant(0), allOf);
   default:
     return Context.atom(A.Is, Ops, A.Bits, A.Signed);
   }

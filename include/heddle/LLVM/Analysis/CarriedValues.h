@@ -62,14 +62,21 @@ struct CarriedValues {
 };
 
 /// The loop must leave only at its latch.
-CarriedValues findCarriedValues(const Scope &Where, Translator &Values, llvm::ArrayRef<SunkStores> Sunk, bool MayReassociate);
+CarriedValues findCarriedValues(const Scope &Where, Translator &Values,
+                                llvm::ArrayRef<SunkStores> Sunk,
+                                bool MayReassociate);
 
 /// Why the phi is neither an induction, a reduction nor a selection.
-Refusal explainCarried(llvm::PHINode &Phi, const Scope &Where, llvm::ArrayRef<SunkStores> Sunk);
+Refusal explainCarried(llvm::PHINode &Phi, const Scope &Where,
+                       llvm::ArrayRef<SunkStores> Sunk);
 
 /// Finds the selection that Phi is the key or the only member of.
-std::optional<Selection> asSelection(llvm::PHINode &Phi, const Scope &Where, llvm::ArrayRef<SunkStores> Sunk);
-std::optional<Selection> asIndexedSelection(llvm::PHINode &Phi, const Scope &Where, Translator &Values, LoadSet &Steering);
+std::optional<Selection> asSelection(llvm::PHINode &Phi, const Scope &Where,
+                                     llvm::ArrayRef<SunkStores> Sunk);
+std::optional<Selection> asIndexedSelection(llvm::PHINode &Phi,
+                                            const Scope &Where,
+                                            Translator &Values,
+                                            LoadSet &Steering);
 /// Whether only the value at the latch is used after the loop, and no other of
 /// the loop's phis is fed.
 bool isSelfContained(const Web &Members, const Scope &Where);

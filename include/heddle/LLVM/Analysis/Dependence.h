@@ -22,6 +22,9 @@ Expr areApart(const Hull &A, const Hull &B);
 /// A load that was taken to give a known value does give it.
 Expr isAsExpected(const Access &Read);
 
+/// For code that sets errno: the access is not to errno through a pointer.
+Expr missesErrno(const Access &A, ExprContext &Context);
+
 inline bool mayConflict(const Access &A, const Access &B) {
   return A.Writes || B.Writes;
 }
@@ -49,8 +52,8 @@ public:
   Expr apartAcross(const Access &A, const Access &B, const Atom *Counter,
                    Expr Last, Scanning Scans);
 
-  /// Counts a question, and says whether too many have been asked.
-  bool isOverBudget() { return ++Questions > MaxQuestions; }
+  /// Once it is, no more ranges are found.
+  bool isOverBudget() const { return Context.work() > Deadline; }
 
 private:
   Hull wholeObject(const Access &A);
@@ -60,20 +63,19 @@ private:
   Expr keepToRows(const Access &A, const Access &B, Expr AddressA,
                   Expr AddressB, const Atom *Counter, Expr Room, Expr Last,
                   Scanning Scans);
-  Expr keepToHooks(const Access &A, const Access &B, Expr AddressA, Expr AddressB,
-                   const Atom *Counter, Expr Pitch);
+  Expr keepToHooks(const Access &A, const Access &B, Expr AddressA,
+                   Expr AddressB, const Atom *Counter, Expr Pitch);
   Expr skipsOver(const Access &A, const Access &B);
   Expr differentAllocations(const Access &A, const Access &B);
   Expr differentTypes(const Access &A, const Access &B);
   bool areInDistinctScopes(const Access &A, const Access &B) const;
 
-  static constexpr size_t MaxQuestions = 20000;
   ExprContext &Context;
   const Scope &Where;
   Translator &Values;
   PointsTo &Pointers;
   unsigned For;
-  size_t Questions = 0;
+  uint64_t Deadline;
   /// The scopes of inlined `restrict` parameters that span all of this code.
   llvm::SmallPtrSet<const llvm::Metadata *, 4> WholeScopes;
   llvm::DenseMap<std::tuple<const Access *, unsigned, unsigned>, Hull> Hulls;

@@ -78,8 +78,8 @@ llvm::SmallVector<Expr, 8> expressionsOf(const Access &A);
 std::string describe(const Access &A);
 llvm::raw_ostream &operator<<(llvm::raw_ostream &OS, const Footprint &Print);
 
-/// The bytes of a function's fixed frame, roughly.
-uint64_t frameBytes(const llvm::Function &F);
+/// The bytes of a frame that holds the code's fixed variables, roughly.
+uint64_t frameBytes(llvm::ArrayRef<llvm::Instruction *> Code);
 
 class Summaries;
 

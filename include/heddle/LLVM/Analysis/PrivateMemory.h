@@ -29,6 +29,9 @@ std::optional<PrivateBuffer> asScratch(llvm::ArrayRef<const Access *> Accesses,
                                        const Scope &Where, Dependences &Tests,
                                        Summaries &Callees);
 
+/// For a variable that lives within one iteration.
+PrivateBuffer asScratch(llvm::AllocaInst &Local, Translator &Values);
+
 /// The kind of accumulator that A updates, if it is one half of an integer
 /// `*p = *p op x` in the loop itself.
 std::optional<heddle_buffer_kind> accumulatorKind(const Access &A);

@@ -6,6 +6,7 @@
 #include "llvm/IR/PassManager.h"
 
 namespace llvm {
+class AllocaInst;
 class DominatorTree;
 class Loop;
 class LoopInfo;
@@ -65,8 +66,11 @@ public:
   /// for a loop), so that nothing earlier can have touched it.
   bool creates(const llvm::Value *Object) const;
 
-  /// The local variables from outside that begin and end their lives here.
-  llvm::SmallVector<llvm::Instruction *, 4> confinedLocals() const;
+  /// The local variables from outside that begin and end their lives here. A
+  /// second copy of a large one might not fit on the caller's stack.
+  enum LocalSize : bool { Small, Large };
+  llvm::SmallVector<llvm::Instruction *, 4>
+  confinedLocals(LocalSize Which) const;
 
   const FunctionView &View;
 
@@ -79,6 +83,9 @@ private:
   bool WholeFunction = false;
   mutable llvm::DenseMap<const llvm::Value *, bool> ShortLived;
 };
+
+/// 0 if its size is known only at run time.
+uint64_t bytesOf(const llvm::AllocaInst &Local);
 
 llvm::Value *stripOffsets(llvm::Value *Pointer);
 

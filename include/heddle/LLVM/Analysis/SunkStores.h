@@ -15,8 +15,8 @@ struct SunkStores {
   llvm::PHINode *Mirrors = nullptr;
 };
 
-std::vector<SunkStores> findSunkStores(const Scope &Where, const Footprint &Print,
-                                       Dependences &Tests);
+std::vector<SunkStores>
+findSunkStores(const Scope &Where, const Footprint &Print, Dependences &Tests);
 
 /// The stores that mirror the phi, which its analysis may overlook.
 llvm::ArrayRef<llvm::StoreInst *> mirrorsOf(const llvm::PHINode &Phi,

@@ -8,9 +8,8 @@
 
 namespace heddle {
 
-/// Returns the functions that it makes. Leaves every analysis of Plan.F stale.
-std::vector<llvm::Function *> emit(const FunctionPlan &Plan,
-                                   const Options &Chosen);
+/// Leaves every analysis of Plan.F stale.
+void emit(const FunctionPlan &Plan, const Options &Chosen);
 
 } // namespace heddle
 

@@ -39,6 +39,9 @@ inline constexpr const char *AlreadyDone = "heddle-done";
 
 /// Adds the loops' regions, refusals and holds to Plan.
 void planLoops(Planner &Module, unsigned For, FunctionPlan &Plan);
+/// Adds the long copies and fills. Left on one thread among parallel loops,
+/// they would draw all the data into its cache.
+void planBulks(Planner &Module, FunctionPlan &Plan);
 /// Adds the task graphs. The loops must have been planned.
 void planGraphs(Planner &Module, unsigned For, FunctionPlan &Plan);
 

@@ -6,6 +6,10 @@
 #include "heddle/LLVM/Analysis/LoopMemory.h"
 #include "heddle/Schedule/Lowering.h"
 
+namespace llvm {
+class MemIntrinsic;
+} // namespace llvm
+
 namespace heddle {
 
 struct Region {
@@ -31,6 +35,13 @@ struct LoopRegion : Region {
   llvm::SmallVector<llvm::Instruction *, 4> Locals;
   bool Doubtful = false;
   bool HasInner = false;
+};
+
+/// A memcpy or memset, which is what the optimizer makes of the simplest loops.
+struct BulkRegion : Region {
+  static constexpr int64_t PieceBytes = 4096;
+  llvm::MemIntrinsic *Call = nullptr;
+  Expr Pieces;
 };
 
 /// One instruction, or a branch with everything up to where its paths meet.
@@ -69,6 +80,7 @@ struct FunctionPlan {
   llvm::Function *F = nullptr;
   /// Outer regions come before those within them.
   std::vector<LoopRegion> Loops;
+  std::vector<BulkRegion> Bulks;
   std::vector<GraphRegion> Graphs;
   /// Serial loops that keep the team open for the regions they enter.
   std::vector<llvm::Loop *> Holds;

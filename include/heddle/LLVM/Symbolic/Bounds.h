@@ -54,7 +54,7 @@ private:
   llvm::SmallVector<Expr, 8> Facts;
   Scanning Scans;
   Expr Assumed;
-  unsigned Steps = 0;
+  uint64_t Deadline = 0;
 };
 
 } // namespace heddle

@@ -49,6 +49,8 @@ struct ExprNode : llvm::FoldingSetNode {
   llvm::FoldingSetNodeIDRef Key;
   unsigned Id = 0;
   unsigned Traits = 0;
+  /// As a tree. It is limited, so a walk need not remember where it has been.
+  unsigned Size = 1;
   Interval Range;
   const Atom *Innermost = nullptr; ///< The variable of the highest rank.
   void Profile(llvm::FoldingSetNodeID &ID) const; // NOLINT: FoldingSet's name.
@@ -98,6 +100,7 @@ struct Atom : ExprNode {
     Value,    ///< An IR value that is fixed in the scope, read as signed.
     Variable, ///< Takes many values in the scope: a counter, or an unknown.
     Index,    ///< The position in a run-time inspection.
+    Errno,    ///< The address of the calling thread's errno.
     Load,     ///< (address), as memory is when the scope is entered.
     ScanMin,  ///< (address, count, stride): the least of such loads.
     ScanMax,
@@ -140,6 +143,9 @@ public:
   llvm::ArrayRef<const Atom *> product(llvm::ArrayRef<const Atom *> A,
                                        llvm::ArrayRef<const Atom *> B);
 
+  /// Counts the operations so far, which is what analyses are budgeted in.
+  uint64_t work() const { return Work; }
+
 private:
   Atom *newAtom(Atom::Kind Is);
   llvm::BumpPtrAllocator Arena;
@@ -147,6 +153,7 @@ private:
   llvm::FoldingSet<Atom> Atoms;
   llvm::DenseMap<const llvm::Value *, const Atom *> Values;
   unsigned NextId = 1;
+  uint64_t Work = 0;
 };
 
 Expr operator+(Expr A, Expr B);
