@@ -107,6 +107,8 @@ class Function:
         self.declarations: list[str] = []
         self.results: list[str] = []
         self.names = 0
+        # Such a function has little but stores, so that nothing else keeps its loops serial.
+        self.odd_indices = self.chance(0.35)
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -136,8 +138,13 @@ class Function:
     def element(self, array: str, at: Place) -> str:
         if array not in at.homes:
             at.homes[array] = self.indices.fitting(lambda: self.indices.flattened(at.counters))
+            if self.odd_indices and self.chance(0.5):
+                plain = at.homes[array]
+                at.homes[array] = self.indices.fitting(
+                    lambda: self.indices.perturbed(plain, at.counters)
+                )
         index = home = at.homes[array]
-        if self.chance(0.2):
+        if self.chance(0.4 if self.odd_indices else 0.2):
             index = self.indices.fitting(lambda: self.indices.perturbed(home, at.counters))
         return f"{array}[{index}]"
 
@@ -184,6 +191,9 @@ class Function:
     def store(self, at: Place) -> str:
         target = self.row_element(at) if self.chance(0.15) else self.element(self.pick("aac"), at)
         return f"{target} {self.pick(['=', '=', '+=', '^='])} {self.word(at)};"
+
+    def update(self, at: Place) -> str:
+        return f"{self.element('a', at)} = {self.element('a', at)} * 3 + {self.pick(at.values)};"
 
     def other_store(self, at: Place) -> str:
         options: list[Callable[[], str]] = [
@@ -251,11 +261,18 @@ class Function:
     def scratch(self, at: Place) -> str:
         """Fills an array, perhaps not all of it or not every time, and reads it back."""
         array, opening = self.new_name("work"), ""
-        home = self.pick(["argument", "argument", "function", "iteration"])
+        closing = ""
+        home = self.pick(["argument"] * 3 + ["function", "global", "iteration", "heap"])
         if home == "argument":
             array = "c"
         elif home == "iteration":
             opening = f"u32 {array}[{LOCAL_WORDS}] = {{0}};"
+        elif home == "heap":
+            opening = f"u32 *{array} = __builtin_calloc({LOCAL_WORDS}, 4);"
+            closing = f"__builtin_free({array});"
+        elif home == "global":
+            array = f"{self.name}_{array}"
+            self.helpers.append(f"static u32 {array}[{LOCAL_WORDS}];")
         else:
             self.declarations.append(f"u32 {array}[{LOCAL_WORDS}] = {{7}};")
             if self.chance(0.5):
@@ -280,7 +297,8 @@ class Function:
         if self.chance(0.3):
             steps.append(visit(self.pick(["S += O * 3;", "S = X;"]), 0.6))
         steps.append(visit("sum = sum * 3 + S;", 0.75))
-        return f"{{ u32 sum = 0; {opening}\n{''.join(steps)}{self.element('a', at)} = sum; }}"
+        steps.append(f"{self.element('a', at)} = sum;")
+        return f"{{ u32 sum = 0; {opening}\n{''.join(steps)} {closing} }}"
 
     def branch(self, at: Place) -> str:
         otherwise = f" else {{ {self.statement(at)} }}" if self.chance(0.3) else ""
@@ -306,8 +324,12 @@ class Function:
 
     def statement(self, at: Place) -> str:
         kinds: list[Callable[[Place], str]] = [self.store] * 4
-        kinds += [self.other_store, self.histogram, self.branch, self.branch]
-        kinds += [self.fold, self.selection] * 3 + [self.indexed_selection, self.cases]
+        kinds += [self.other_store, self.update, self.branch, self.branch]
+        if self.odd_indices:
+            kinds += [self.update] * 4
+        else:
+            kinds += [self.fold, self.selection] * 3 + [self.histogram] * 2
+            kinds += [self.indexed_selection, self.cases]
         if len(at.counters) + self.call_depth < 3:
             kinds += [self.loop] * (4 if len(at.counters) == 1 else 1)
         if len(at.counters) == 1 and self.call_depth == 0:
@@ -342,9 +364,19 @@ class Function:
         ]
         if end in (N, M):
             forms += [f"{name} = 0; {name} != {end}; {name}++"]
+        if self.chance(0.1):
+            return self.pointer_header(name, first, end)
         form = self.pick(forms)
         least = 0 if "!=" in form else first.least
         return f"for ({kind} {form})", Index(name, least, end.most, kind in ("unsigned", "size_t"))
+
+    def pointer_header(self, name: str, first: Index, end: Index) -> tuple[str, Index]:
+        start, stop = f"b + {first}", f"b + {end}"
+        forms = [f"{start}; {name} < {stop}; {name} += {self.pick('113')}"]
+        forms += [f"{stop}; {name} > {start}; {name}--"]
+        return f"for (u32 *{name} = {self.pick(forms)})", Index(
+            f"({name} - b)", first.least, end.most
+        )
 
     def loop(self, at: Place) -> str:
         header, counter = self.header(at)
@@ -354,7 +386,7 @@ class Function:
             body.insert(1, f"if {self.condition(inner)} {self.pick(['continue', 'break'])};")
         if not at.counters and self.chance(0.12):
             # A pointer that walks, hiding the parameter of the same name.
-            array, step = self.pick("abc"), self.pick(["1", "-1", "k", "2"])
+            array, step = self.pick("ac"), self.pick(["1", "-1", "k", "2"])
             walk = f"u32 *from = {array}; {{ u32 *{array} = from;"
             return f"{{ {walk} {header} {{\n{' '.join(body)} {array} += {step};\n}} }} }}"
         return "\n".join([f"{header} {{", *body, "}"])
