@@ -1,11 +1,19 @@
 # The plugin takes LLVM's symbols from the program that loads it.
-file(GLOB_RECURSE HEDDLE_PLUGIN_SOURCES CONFIGURE_DEPENDS *.cpp)
-add_library(Heddle MODULE ${HEDDLE_PLUGIN_SOURCES})
-target_link_libraries(Heddle PRIVATE HeddleSchedule)
-target_compile_options(Heddle PRIVATE -fno-exceptions $<$<CONFIG:Release>:-O1>)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-fno-exceptions)
+
+add_library(HeddleSymbolic STATIC
+  Symbolic/Bounds.cpp Symbolic/Condition.cpp Symbolic/Expr.cpp
+  Symbolic/Print.cpp Symbolic/Simplify.cpp)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp Analysis/*.cpp Planning/*.cpp Emission/*.cpp)
+add_library(Heddle MODULE ${sources})
+target_link_libraries(Heddle PRIVATE HeddleSymbolic HeddleSchedule)
 target_compile_definitions(Heddle PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
-set_target_properties(Heddle PROPERTIES CXX_VISIBILITY_PRESET hidden
-                                        VISIBILITY_INLINES_HIDDEN ON)
+# Its time goes to the symbolic arithmetic and to LLVM, so this costs nothing
+# and builds much faster.
+target_compile_options(Heddle PRIVATE $<$<CONFIG:Release>:-O1>)
 target_precompile_headers(Heddle PRIVATE <llvm/Analysis/LoopInfo.h>
   <llvm/IR/Dominators.h> <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h>
   <llvm/IR/Module.h> <llvm/IR/PassManager.h> <llvm/IR/PatternMatch.h>)

@@ -12,7 +12,7 @@ namespace {
 using Touch = LibraryModel::Touch;
 
 Touch reads(unsigned Argument, SmallVector<unsigned, 2> Counts = {}) {
-  return {Argument, true, false, !Counts.empty(), Counts};
+  return {Argument, true, false, !Counts.empty(), std::move(Counts)};
 }
 Touch fills(unsigned Argument, unsigned Bytes,
             SmallVector<unsigned, 2> Counts = {}) {

@@ -110,6 +110,12 @@ Expr Checker::independent(const Access &A, const Access &B) {
   Expr Condition = Across(Scanning::Never);
   if (!alwaysHolds(Condition) && &A != &B)
     Condition = anyOf(Condition, Tests.neverMeet(A, B, Scanning::Never));
+  // a[i] = a[i + 3] is parallel, but only for three iterations.
+  if (const Atom *Bound = (Loop.Last - Loop.Last.constantTerm()).asAtom();
+      Bound && Condition &&
+      !isPlausible(substitute(
+          Condition, Bound, Guard.context().of(Bound) + Loop.FewestIterations)))
+    return {};
   return Condition ? Condition : Across(Scanning::Allowed);
 }
 

@@ -324,25 +324,28 @@ std::optional<PrivateBuffer> asScratch(ArrayRef<const Access *> Accesses,
       !canMove(*Buffer.Object, Where, Callees))
     return std::nullopt;
 
-  // Where the range is unknown, any byte of the object may be meant.
+  Buffer.Range = Tests.hull(Accesses, Scanning::Allowed);
+  if (!Buffer.Range)
+    return std::nullopt;
+  Expr &Valid = Buffer.Range.Valid;
   SmallVector<Access, 8> Copies;
   for (const Access *A : Accesses) {
-    Copies.push_back(*A);
-    if (Hull Range = Tests.hull(*A, Scanning::Allowed);
-        Range && !A->Certain &&
-        (!A->Address || !Bounds(Callees.context(), A->Facts, Scanning::Allowed)
-                             .upper(A->Address))) {
-      Copies.back().Address = Range.Begin;
-      Copies.back().Size = Range.End - Range.Begin;
+    Access &Plain = Copies.emplace_back(*A);
+    Bounds Range(Callees.context(), A->Facts, Scanning::Allowed);
+    Plain.Address = Range.unwrap(A->Address);
+    Valid = allOf(Valid, Range.assumptions());
+    // Where the range is unknown, any byte of the object may be meant.
+    if (!Plain.Address || (!A->Certain && !Range.upper(Plain.Address))) {
+      Hull Whole = Tests.hull(*A, Scanning::Allowed);
+      Plain.Address = Whole.Begin;
+      Plain.Size = Whole.End - Whole.Begin;
+      Plain.Certain = {};
     }
-    Buffer.Alignment = std::max<uint64_t>(
-        Buffer.Alignment, isa<LoadInst, StoreInst>(A->Inst)
-                              ? getLoadStoreAlignment(A->Inst).value()
-                              : 1);
+    if (isa<LoadInst, StoreInst>(A->Inst))
+      Buffer.Alignment = std::max<uint64_t>(
+          Buffer.Alignment, getLoadStoreAlignment(A->Inst).value());
   }
   SmallVector<const Access *, 8> Known(make_pointer_range(Copies));
-  Buffer.Range = Tests.hull(Accesses, Scanning::Allowed);
-  Expr &Valid = Buffer.Range.Valid;
   for (size_t I = 0; I < Known.size() && Buffer.Range; ++I)
     if (Known[I]->Reads)
       Valid = Tests.isOverBudget() ? Expr()

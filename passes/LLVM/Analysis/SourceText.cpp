@@ -44,7 +44,8 @@ std::pair<StringRef, StringRef> lineAround(const Instruction &I) {
 
 /// How many of the characters make up names, members and subscripts.
 template <typename Range>
-size_t operandLength(Range Characters, StringRef Opening, StringRef Closing) {
+size_t operandLength(const Range &Characters, StringRef Opening,
+                     StringRef Closing) {
   SmallString<64> Text(Characters.begin(), Characters.end());
   size_t Length = 0;
   for (unsigned Depth = 0; Length < Text.size(); ++Length) {

@@ -92,7 +92,7 @@ void emit(const FunctionPlan &Plan, const Options &Chosen) {
   std::list<LoopEmitter> Loops;
   for (const LoopRegion &R : Plan.Loops)
     Loops.emplace_back(*Plan.F, R, Chosen);
-  std::vector<LoopEdges> Holds;
+  std::list<LoopEdges> Holds;
   for (const Loop *L : Plan.Holds)
     Holds.emplace_back(*L);
   std::list<GraphEmitter> Graphs;

@@ -112,7 +112,7 @@ void BlockLoop::copyLoop(
     if (!copyOf(I.Phi))
       continue;
     Value *Distance = Entry.CreateMul(
-        Begin, expand(Entry, I.Step, [&](Value *V) { return get(V); }));
+        Begin, expand(Entry, I.Step, [&](Value *V) { return original(V); }));
     Type *T = I.Phi->getType();
     Value *From = startOf(I.Phi);
     startAt(I.Phi, T->isPointerTy()

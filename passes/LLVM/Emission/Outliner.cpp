@@ -66,6 +66,12 @@ BasicBlock *Outliner::newBlockFor(BasicBlock *Original) {
   return Copy;
 }
 
+Value *Outliner::original(Value *V) {
+  return isa<Instruction, Argument>(V)
+             ? Context.fieldFor(V).load(Entry, Target.getArg(0))
+             : V;
+}
+
 Value *Outliner::get(Value *V) {
   if (Value *Known = Copies.lookup(V))
     return Known;
@@ -73,7 +79,7 @@ Value *Outliner::get(Value *V) {
   // for what they are, and so that they follow a pointer that is replaced.
   auto *Offset = dyn_cast<ConstantExpr>(V);
   Instruction *Redone = nullptr;
-  if (Offset && isa<GEPOperator>(Offset) && Copies.contains(stripOffsets(V)))
+  if (isa_and_nonnull<GEPOperator>(Offset) && Copies.contains(stripOffsets(V)))
     Redone = Offset->getAsInstruction();
   else if (isa<GetElementPtrInst, ZExtInst, SExtInst>(V) ||
            is_contained(Locals, V))
@@ -81,7 +87,7 @@ Value *Outliner::get(Value *V) {
   else if (!isa<Instruction, Argument>(V))
     return V;
   if (!Redone)
-    return Copies[V] = Context.fieldFor(V).load(Entry, Target.getArg(0));
+    return Copies[V] = original(V);
   for (Use &Operand : Redone->operands())
     Operand = get(Operand);
   Redone->setDebugLoc({});

@@ -29,6 +29,8 @@ public:
   /// What stands for V in the new function: its copy, or a value that the entry
   /// block gets from the context.
   llvm::Value *get(llvm::Value *V);
+  /// V as the caller has it, even if something else stands for it here.
+  llvm::Value *original(llvm::Value *V);
   template <typename T> T *copyOf(const T *Original) const {
     return llvm::cast_if_present<T>(Copies.lookup(Original));
   }

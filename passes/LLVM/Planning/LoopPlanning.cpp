@@ -149,6 +149,9 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
 
   LoopMemory Memory = checkLoopMemory(
       {Where, Print, Values.counter(L), Last, Steering, Sunk,
+       Chosen.Force || Print.Takes.Guessed
+           ? 0
+           : int64_t(WorthwhileCycles / std::max(Each, 1.0)),
        Chosen.Force || Each >= InspectableCycles || Print.Takes.Guessed},
       Tests, Module.Callees);
   Result.WantsCallers = Memory.WantsCallers;

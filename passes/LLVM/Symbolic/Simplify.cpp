@@ -151,6 +151,8 @@ Expr Rewriter::rewrite(const Atom &A, ExprContext &Context) {
     return selectOf(Ops[0], Ops[1], Ops[2]);
   case Atom::Assume:
     return assuming(Ops[0], Ops[1]);
+  case Atom::Any:
+    return std::accumulate(Ops.begin(), Ops.end(), Expr(), anyOf);
   case Atom::All:
     return std::accumulate(Ops.begin(), Ops.end(), Context.constant(0), allOf);
   default:

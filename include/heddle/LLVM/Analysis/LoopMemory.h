@@ -38,6 +38,8 @@ struct LoopQuestion {
   /// Loads that must be stable, besides those that the accesses rest on.
   LoadSet Steering;
   llvm::ArrayRef<SunkStores> Sunk;
+  /// A guard that passes only with fewer iterations than this is of no use.
+  int64_t FewestIterations;
   /// Whether an iteration is long enough to be worth inspecting.
   bool MayInspect;
 };
