@@ -32,7 +32,7 @@ bool areDifferentObjects(const Value *A, const Value *B) {
          (isa<Argument>(B) && isIdentifiedFunctionLocal(A));
 }
 
-Expr positive(Expr E) { return E && typicalValue(E) < 0 ? -E : E; }
+Expr positive(Expr E) { return leansNegative(E) ? -E : E; }
 
 /// The distances that the address moves by, as its variables step.
 void collectStrides(Expr Address, SmallVectorImpl<Expr> &Strides) {

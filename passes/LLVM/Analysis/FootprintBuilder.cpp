@@ -63,7 +63,7 @@ public:
 private:
   void visit(Instruction &I);
   void visitLibraryCall(CallBase &Call, const LibraryModel &Model);
-  void visitComparator(CallBase &Call, unsigned Argument);
+  void visitComparator(CallBase &Call);
   void visitKnownCall(CallBase &Call, Function &Callee);
   Cost inlineSummary(CallBase &Call, Function &Callee, ArrayRef<Actual> Actuals,
                      bool Once);
@@ -129,12 +129,12 @@ void Builder::visitLibraryCall(CallBase &Call, const LibraryModel &Model) {
   }
   Costs.addCall(Call, {Cycles, false, 0});
   if (Model.Comparator)
-    visitComparator(Call, *Model.Comparator);
+    visitComparator(Call);
 }
 
-void Builder::visitComparator(CallBase &Call, unsigned Argument) {
-  auto *Compare = dyn_cast<Function>(Call.getArgOperand(Argument));
-  if (!Compare || !hasFinalBody(*Compare) || Compare->arg_size() != 2)
+void Builder::visitComparator(CallBase &Call) {
+  Function *Compare = comparatorOf(Call);
+  if (!Compare)
     return Result.Does.add(ownEffects(Call));
   SmallVector<Actual, 2> Elements;
   for (unsigned I : {0, 1}) {

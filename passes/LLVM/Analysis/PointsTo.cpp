@@ -227,6 +227,9 @@ PointsTo::Solver::Places PointsTo::Solver::visitCall(const CallBase &Call,
     }
     return Result.empty() && Model->Touches.empty() ? unknown() : Result;
   }
+  if (const Function *Compare = comparatorOf(Call))
+    for (const llvm::Argument &Formal : Compare->args())
+      flow(Values[{&Formal, For}], unknown());
   if (Name == "posix_memalign" && Call.arg_size() == 3) {
     write(Argument(0), startOf(&Call, For));
     return {};
@@ -411,8 +414,9 @@ PointsTo::PointsTo(Module &M) : M(M) {
       continue;
     for (const Instruction &I : instructions(*F))
       if (const auto *Call = dyn_cast<CallBase>(&I))
-        if (const Function *Callee = knownCallee(*Call))
-          Pending.emplace_back(Callee, For);
+        for (const Function *Callee : {knownCallee(*Call), comparatorOf(*Call)})
+          if (Callee)
+            Pending.emplace_back(Callee, For);
   }
 }
 

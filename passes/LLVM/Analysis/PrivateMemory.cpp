@@ -1,5 +1,4 @@
 #include "heddle/LLVM/Analysis/PrivateMemory.h"
-#include "heddle/LLVM/Analysis/Library.h"
 #include "heddle/LLVM/Analysis/Summaries.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -46,7 +45,7 @@ bool widen(Piece &P, size_t Shared) {
     auto [Stride, Start] = P.Begin.split(Counter);
     if (!Stride)
       return false;
-    bool Falls = typicalValue(Stride) < 0;
+    bool Falls = leansNegative(Stride);
     Expr Step = Falls ? -Stride : Stride;
     P.Needs.append({Step, P.Length - Step});
     P.Begin = Falls ? Start + Stride * Counter->Upper : Start;
@@ -88,7 +87,7 @@ std::optional<Piece> prefixOf(Piece P, size_t Depth) {
   auto [Stride, Start] = P.Begin.split(Counter);
   if (!isFixedWithin(Start, Counter) || !isFixedWithin(Stride, Counter))
     return std::nullopt;
-  bool Falls = typicalValue(Stride) < 0;
+  bool Falls = leansNegative(Stride);
   Expr Step = Falls ? -Stride : Stride;
   P.Needs.append({Step, P.Length - Step});
   P.Begin = Falls ? P.Begin + Step : Start;
@@ -220,10 +219,8 @@ bool canMove(Value &Object, const Scope &Where, Summaries &Callees) {
            is_contained(Where.origins(V), &Object);
   };
   auto Names = [&](const CallBase &Call) {
-    Function *Callee = knownCallee(Call);
-    if (std::optional<LibraryModel> Model = libraryModel(Call);
-        Model && Model->Comparator)
-      Callee = cast<Function>(Call.getArgOperand(*Model->Comparator));
+    Function *Callee =
+        knownCallee(Call) ? knownCallee(Call) : comparatorOf(Call);
     return Callee && any_of(Callees.of(*Callee).Accesses, [&](const Access &A) {
              return A.Object == &Object;
            });

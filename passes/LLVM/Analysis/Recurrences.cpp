@@ -273,10 +273,10 @@ Expr Translator::countIterations(const Loop &L, bool Exactly) {
           Compare ? exitIteration(L, *Compare, StaysIf, OnlyExit) : Expr();
       if (!Exit && Exactly)
         return {};
-      if (Exit)
-        Last = Last ? minOf(Last, Exit) : Exit;
-      else
+      if (!Exit)
         Steering = std::move(Before);
+      else if (!(Last = Last ? minOf(Last, Exit) : Exit))
+        return {};
     }
   }
   return Last;

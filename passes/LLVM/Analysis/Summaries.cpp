@@ -1,4 +1,5 @@
 #include "heddle/LLVM/Analysis/Summaries.h"
+#include "heddle/LLVM/Analysis/Library.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/Module.h"
@@ -58,6 +59,17 @@ bool hasFinalBody(const Function &F) {
 Function *knownCallee(const CallBase &Call) {
   Function *Callee = Call.getCalledFunction();
   return Callee && hasFinalBody(*Callee) ? Callee : nullptr;
+}
+
+Function *comparatorOf(const CallBase &Call) {
+  std::optional<LibraryModel> Model = libraryModel(Call);
+  auto *Compare =
+      Model && Model->Comparator
+          ? dyn_cast<Function>(Call.getArgOperand(*Model->Comparator))
+          : nullptr;
+  return Compare && hasFinalBody(*Compare) && Compare->arg_size() == 2
+             ? Compare
+             : nullptr;
 }
 
 Summaries::Summaries(Module &M, FunctionAnalysisManager &FAM) : FAM(FAM) {

@@ -75,16 +75,18 @@ void emitBulk(Function &F, const BulkRegion &R, const Options &Chosen) {
                      Way.Done);
 }
 
+/// The runtime uses memory and threads that these attributes rule out.
 void forgetEffects(Function &F) {
   for (auto Kind : {Attribute::Memory, Attribute::NoSync, Attribute::NoFree,
                     Attribute::Speculatable})
     F.removeFnAttr(Kind);
-  F.addFnAttr(AlreadyDone);
 }
 } // namespace
 
 void emit(const FunctionPlan &Plan, const Options &Chosen) {
 
+  if (Plan.EntersRegions)
+    forgetEffects(*Plan.F);
   if (Plan.Loops.empty() && Plan.Bulks.empty() && Plan.Graphs.empty() &&
       Plan.Holds.empty())
     return;
@@ -111,7 +113,7 @@ void emit(const FunctionPlan &Plan, const Options &Chosen) {
   // Tasks are copied last, inner ones first, with the regions that they hold.
   for (GraphEmitter &Each : reverse(Graphs))
     Each.outline();
-  forgetEffects(*Plan.F);
+  Plan.F->addFnAttr(AlreadyDone);
 }
 
 } // namespace heddle

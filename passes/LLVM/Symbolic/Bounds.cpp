@@ -96,7 +96,7 @@ Expr Bounds::unwrap(Expr E) {
 std::optional<bool> Bounds::isIncreasing(Expr Coefficient) {
   if (Coefficient.range().Lo >= 0 || Coefficient.range().Hi <= 0)
     return Coefficient.range().Lo >= 0;
-  bool Likely = typicalValue(Coefficient) >= 0;
+  bool Likely = !leansNegative(Coefficient);
   if (require(Likely ? Coefficient : -Coefficient))
     return Likely;
   return std::nullopt;

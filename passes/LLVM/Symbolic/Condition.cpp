@@ -179,6 +179,13 @@ double typicalValue(Expr E, double Size) {
   return Sum;
 }
 
+bool leansNegative(Expr E) {
+  double Typical = typicalValue(E);
+  // In end - begin, the value that was met first is the greater.
+  return Typical != 0 ? Typical < 0
+                      : E && !E.terms().empty() && E.terms()[0].Coefficient < 0;
+}
+
 Expr allOf(Expr A, Expr B) {
   if (!A || !B)
     return {};

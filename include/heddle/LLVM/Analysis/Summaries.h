@@ -54,6 +54,8 @@ private:
 
 /// The callee, if the body in this module is the one that will run.
 llvm::Function *knownCallee(const llvm::CallBase &Call);
+/// The same for the function that a library call such as qsort calls back.
+llvm::Function *comparatorOf(const llvm::CallBase &Call);
 bool hasFinalBody(const llvm::Function &F);
 
 } // namespace heddle

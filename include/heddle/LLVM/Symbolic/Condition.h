@@ -17,6 +17,9 @@ bool isPlausible(Expr Condition);
 /// A guess: the value when every unknown is as near to Size as it can be.
 double typicalValue(Expr E, double Size = 64);
 
+/// A guess at the sign, which is always the other one for -E unless E is 0.
+bool leansNegative(Expr E);
+
 /// Unknown if either is implausible.
 Expr allOf(Expr A, Expr B);
 /// Leaves out an alternative that is implausible. A is tried first.
