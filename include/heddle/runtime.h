@@ -95,9 +95,11 @@ enum heddle_region_flag {
   HEDDLE_REGION_HAS_INNER = 4,
   /* Use OpenMP tasks with dependences instead of the team's own executor. */
   HEDDLE_REGION_OPENMP_TASKS = 8,
-  /* Run in parallel the first 64 times that the guard holds, whatever the
-   * profit. */
-  HEDDLE_REGION_FORCED = 16
+  /* Run in parallel whenever the guard holds, whatever the profit. */
+  HEDDLE_REGION_FORCED = 16,
+  /* The same for the first 64 parallel runs. A region inside a long serial loop
+   * would otherwise keep a test busy for minutes on a loaded machine. */
+  HEDDLE_REGION_FORCED_AT_FIRST = 32
 };
 
 #define HEDDLE_UNBOUNDED_STACK UINT64_MAX
@@ -159,6 +161,10 @@ typedef struct heddle_loop {
   uint32_t buffer_count;
   uint32_t slot_bytes;
   uint32_t count; /* a node */
+  /* A slot has this much more room for each iteration of its block. The runtime
+   * then runs a long loop in waves, so that the slots stay small. Not with
+   * HEDDLE_REGION_FIXED_SHAPE. */
+  uint32_t iteration_bytes;
 } heddle_loop;
 
 /* Runs the whole loop and returns 1, or does nothing that the program can see

@@ -19,6 +19,7 @@ public:
             std::clamp<int64_t>(std::bit_floor<uint64_t>(Size / 4), 1, 64)) {}
 
   [[nodiscard]] uint32_t blocks() const { return Blocks; }
+  [[nodiscard]] int64_t longest() const { return Size + Rounding + 1; }
 
   /// Round sizes leave a vectorized body no remainder.
   [[nodiscard]] int64_t start(uint32_t Block) const {
@@ -38,11 +39,21 @@ public:
   LoopRun(const heddle_loop &Loop, void *Context, Visit &Entry, Guard &Values,
           int64_t Count)
       : Loop(Loop), Context(Context), Entry(Entry), Count(Count),
-        SlotStride(alignUp(Loop.slot_bytes, 8)), Buffers(Loop, Values) {}
+        SlotStride(slotBytes(0)), Buffers(Loop, Values) {}
 
   bool run();
 
 private:
+  [[nodiscard]] size_t slotBytes(int64_t Iterations) const {
+    return alignUp(Loop.slot_bytes + (Iterations * Loop.iteration_bytes), 8);
+  }
+  /// How many of the iterations left fit their notes in so many bytes.
+  [[nodiscard]] int64_t fitting(size_t Bytes) const {
+    return Loop.iteration_bytes == 0
+               ? Count - Done
+               : std::clamp<int64_t>(Bytes / Loop.iteration_bytes, 1,
+                                     Count - Done);
+  }
   [[nodiscard]] Cuts fixedCuts() const;
   [[nodiscard]] int64_t blocksFor(unsigned Width) const;
   void runHere(int64_t End);
@@ -50,6 +61,7 @@ private:
   bool explore();
   unsigned chooseWidth();
   bool share();
+  void runWave(const Cuts &Shape, unsigned Width, char *Slots, size_t Stride);
 
   const heddle_loop &Loop;
   void *Context;
@@ -67,6 +79,9 @@ private:
 
 /// A block this long hides the cost of claiming and calling it.
 constexpr Cycles BlockTime = Microsecond;
+
+/// The notes of one piece on the caller, and of one thread's part of a wave.
+constexpr size_t PieceBytes = 8 << 10, WaveBytes = 128 << 10;
 
 Cuts LoopRun::fixedCuts() const {
   uint64_t Least = Entry.has(HEDDLE_REGION_GUESSED_WORK) ? 32 : 4;
@@ -92,12 +107,15 @@ int64_t LoopRun::blocksFor(unsigned Width) const {
 }
 
 void LoopRun::runHere(int64_t End) {
-  if (Loop.advance)
-    Loop.advance(Context, Done, End, OwnSlot);
-  Loop.body(Context, Done, End, OwnSlot, Buffers.originals());
-  if (Loop.combine)
-    Loop.combine(Context, OwnSlot);
-  Done = End;
+  while (Done < End) {
+    int64_t Next = std::min(End, Done + fitting(PieceBytes));
+    if (Loop.advance)
+      Loop.advance(Context, Done, Next, OwnSlot);
+    Loop.body(Context, Done, Next, OwnSlot, Buffers.originals());
+    if (Loop.combine)
+      Loop.combine(Context, OwnSlot);
+    Done = Next;
+  }
 }
 
 void LoopRun::runRestHere() {
@@ -141,42 +159,56 @@ unsigned LoopRun::chooseWidth() {
   return Buffers.allocate(std::min<int64_t>(Threads, Useful), Time);
 }
 
+void LoopRun::runWave(const Cuts &Shape, unsigned Width, char *Slots,
+                      size_t Stride) {
+  for (uint32_t Block = 0; Loop.advance && Block < Shape.blocks(); ++Block)
+    Loop.advance(Context, Shape.start(Block), Shape.start(Block + 1),
+                 Slots + (Block * Stride));
+  // Captured by value, so that a helper finds it all in a line or two.
+  alignas(CacheLine) auto RunBlock =
+      [Shape, Slots, Body = Loop.body, Context = Context, Stride, Count = Count,
+       Private = Loop.buffer_count != 0 ? &Buffers : nullptr](unsigned Rank,
+                                                              uint32_t Block) {
+        int64_t End = Shape.start(Block + 1);
+        Body(Context, Shape.start(Block), End, Slots + (Block * Stride),
+             Private ? Private->basesFor(Rank, End == Count) : nullptr);
+      };
+  Demands Needs = Entry.demands();
+  Needs.EndsTeam &= Shape.start(Shape.blocks()) == Count;
+  Busy += runBlocks(Entry.teamKind(), Width, Needs, Shape.blocks(), RunBlock,
+                    Context);
+  for (uint32_t Block = 0; Loop.combine && Block < Shape.blocks(); ++Block)
+    Loop.combine(Context, Slots + (Block * Stride));
+  Done = Shape.start(Shape.blocks());
+}
+
 bool LoopRun::share() {
   unsigned Width = chooseWidth();
   if (Width < 2)
     return false;
+  int64_t Wave = fitting(WaveBytes * Width);
+  int64_t Blocks = Wave < Count - Done ? 32 * int64_t{Width} : blocksFor(Width);
   Cuts Shape = Entry.has(HEDDLE_REGION_FIXED_SHAPE)
                    ? fixedCuts()
-                   : Cuts(Done, Count, blocksFor(Width));
+                   : Cuts(Done, Done + Wave, Blocks);
+  // Only the last wave is shorter, and it has no more blocks and no longer
+  // ones.
+  size_t Stride = slotBytes(Shape.longest());
   Scratch<16 * CacheLine> SlotMemory;
-  char *Slots = SlotMemory.allocate<char>(Shape.blocks() * SlotStride);
+  char *Slots = SlotMemory.allocate<char>(Shape.blocks() * Stride);
   if (!Slots)
     return false;
-
-  for (uint32_t Block = 0; Loop.advance && Block < Shape.blocks(); ++Block)
-    Loop.advance(Context, Shape.start(Block), Shape.start(Block + 1),
-                 Slots + (Block * SlotStride));
-  // Captured by value, so that a helper finds it all in a line or two.
-  alignas(CacheLine) auto RunBlock =
-      [Shape, Slots, Body = Loop.body, Context = Context, Stride = SlotStride,
-       Private = Loop.buffer_count != 0 ? &Buffers : nullptr](unsigned Rank,
-                                                              uint32_t Block) {
-        Body(Context, Shape.start(Block), Shape.start(Block + 1),
-             Slots + (Block * Stride),
-             Private ? Private->basesFor(Rank, Block + 1 == Shape.blocks())
-                     : nullptr);
-      };
-  Busy += runBlocks(Entry.teamKind(), Width, Entry.demands(), Shape.blocks(),
-                    RunBlock, Context);
+  runWave(Shape, Width, Slots, Stride);
+  while (Done < Count)
+    runWave(Cuts(Done, std::min(Count, Done + Wave), Blocks), Width, Slots,
+            Stride);
   Buffers.fold();
-  for (uint32_t Block = 0; Loop.combine && Block < Shape.blocks(); ++Block)
-    Loop.combine(Context, Slots + (Block * SlotStride));
   Entry.ranInParallel(Busy);
   return true;
 }
 
 bool LoopRun::run() {
-  OwnSlot = OwnSlotMemory.allocate<char>(SlotStride);
+  OwnSlot = OwnSlotMemory.allocate<char>(slotBytes(fitting(PieceBytes)));
   if (!OwnSlot || !Buffers.isDefined())
     return false;
   bool Fixed = Entry.has(HEDDLE_REGION_FIXED_SHAPE);

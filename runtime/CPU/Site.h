@@ -76,8 +76,8 @@ public:
     return TrialSteps != 0 && TrialSteps <= TrialLength && isLikeTrial(Work);
   }
 
-  [[nodiscard]] bool mayBeForced() const { return ForcedRuns < 64; }
-  void countForcedRun() { ForcedRuns = ForcedRuns + mayBeForced(); }
+  [[nodiscard]] bool isNewlyForced() const { return ForcedRuns < 64; }
+  void countForcedRun() { ForcedRuns = ForcedRuns + isNewlyForced(); }
 
   void noteParallel(const ParallelRun &Run, Cycles Now);
   void noteSerialTrial(int64_t Work, Cycles Elapsed, unsigned Threads,

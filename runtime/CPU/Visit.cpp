@@ -42,11 +42,11 @@ static TeamKind teamKindOf(const heddle_region &Region) {
                                                    : TeamKind::Executor;
 }
 
-/// A forced region inside a long serial loop would keep a test busy for minutes
-/// on a loaded machine, so forcing wears off.
 static uint32_t flagsOf(const heddle_region &Region) {
-  uint32_t Flags = Region.flags | (settings().Force ? HEDDLE_REGION_FORCED : 0);
-  return Site::of(Region).mayBeForced() ? Flags : Flags & ~HEDDLE_REGION_FORCED;
+  bool AtFirst = (Region.flags & HEDDLE_REGION_FORCED_AT_FIRST) &&
+                 Site::of(Region).isNewlyForced();
+  return Region.flags |
+         (settings().Force || AtFirst ? HEDDLE_REGION_FORCED : 0);
 }
 
 Visit::Visit(const heddle_region &Region, RegionKind Kind, int64_t Work)
@@ -154,7 +154,7 @@ static size_t stackNeeded(const heddle_region &Region) {
 }
 
 unsigned Visit::gather() {
-  Needs.Rendezvous = !isGoverned() && !Self.Current;
+  Needs.Rendezvous = !isGoverned() && !Self.Current && History.isNewlyForced();
   if (!isGoverned())
     History.countForcedRun();
   // In a longer region, workers stay to help with what may be nested in it.

@@ -70,6 +70,19 @@ PARALLEL void running_index(u32 *a, int height, int width) {
       a[k++] = churn(x * y);
 }
 
+PARALLEL void sorts_each_row(u32 *a, int rows, int width) {
+  for (int r = 0; r < rows; r++) {
+    u32 *row = a + (size_t)r * width;
+    for (int i = 1; i < width; i++) {
+      u32 held = row[i];
+      int j = i - 1;
+      for (; j >= 0 && row[j] > held; j--)
+        row[j + 1] = row[j];
+      row[j + 1] = held;
+    }
+  }
+}
+
 PARALLEL void histogram(u32 *bins, const u32 *a, int n) {
   for (int i = 0; i < n; i++)
     bins[churn(a[i]) & 63] += i;
@@ -140,6 +153,7 @@ int main(void) {
   TRY(other_rows(a, side, OPAQUE(40)));
   TRY(wrong_row_left_out(a, side, OPAQUE(40)));
   TRY(running_index(a, side, OPAQUE(77)));
+  TRY(sorts_each_row(a, side, OPAQUE(70)));
   TRY(histogram(a, b, N));
   TRY(scratch_beside_bins((struct Tally *)a, N, OPAQUE(64)));
   TRY(bordered_table(a, b, OPAQUE(500), OPAQUE(12), OPAQUE(12)));

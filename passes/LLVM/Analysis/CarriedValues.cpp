@@ -11,7 +11,7 @@ using namespace llvm::PatternMatch;
 namespace heddle {
 
 namespace {
-constexpr size_t MaxWeb = 512;
+constexpr size_t MaxWeb = 512, MaxOrderedTerms = 8;
 
 /// Whether 64-bit wrapping arithmetic computes E modulo 2^64.
 bool isPlainArithmetic(Expr E) {
@@ -115,6 +115,19 @@ bool isOrderSensitive(const Reduction &R) {
          any_of(R.Members, [](Instruction *I) {
            return !isa<PHINode, SelectInst>(I) && !I->hasAllowReassoc();
          });
+}
+
+/// Possible if each iteration has a few terms at most, so that notes are
+/// bounded.
+bool keepOrder(Reduction &R, const Scope &Where) {
+  for (Instruction *I : Where.code()) {
+    if (!R.Members.contains(I) || isa<PHINode, SelectInst>(I))
+      continue;
+    if (Where.View.LI.getLoopFor(I->getParent()) != Where.loop())
+      return false;
+    R.Ordered.push_back(I);
+  }
+  return R.Ordered.size() <= MaxOrderedTerms;
 }
 
 /// The part of a loop that some phis depend on, by data or by control.
@@ -243,8 +256,7 @@ Refusal explainCarried(PHINode &Phi, const Scope &Where,
 }
 
 CarriedValues findCarriedValues(const Scope &Where, Translator &Values,
-                                ArrayRef<SunkStores> Sunk,
-                                bool MayReassociate) {
+                                ArrayRef<SunkStores> Sunk, FloatOrder Order) {
   CarriedValues Result;
   SmallVector<PHINode *, 8> Left;
   for (PHINode &Phi : Where.loop()->getHeader()->phis()) {
@@ -253,7 +265,8 @@ CarriedValues findCarriedValues(const Scope &Where, Translator &Values,
       Result.Inductions.push_back({&Phi, Step});
       Result.Steering.insert_range(Values.takeSteering());
     } else if (std::optional<Reduction> R = asReduction(Phi, Where, Sunk);
-               R && (MayReassociate || !isOrderSensitive(*R))) {
+               R && (Order == FloatOrder::Free || !isOrderSensitive(*R) ||
+                     (Order == FloatOrder::Kept && keepOrder(*R, Where)))) {
       Result.Reductions.push_back(std::move(*R));
     } else {
       Left.push_back(&Phi);

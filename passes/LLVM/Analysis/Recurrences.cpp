@@ -11,7 +11,7 @@ using namespace llvm::PatternMatch;
 namespace heddle {
 
 namespace {
-constexpr size_t MaxWeb = 24;
+constexpr size_t MaxWeb = 24, MaxAlternatives = 3;
 constexpr unsigned MaxLookBack = 64;
 
 /// The phis of the scope that feed Phi, and the other values that feed those.
@@ -144,19 +144,29 @@ Expr Translator::merge(PHINode &Phi, bool AsSigned) {
 
   BasicBlock *Fork = View.DT.getNode(BB)->getIDom()->getBlock();
   auto *Branch = dyn_cast<BranchInst>(Fork->getTerminator());
-  if (Values.size() != 2 || !Branch || !Branch->isConditional() ||
-      View.LI.getLoopFor(Fork) != View.LI.getLoopFor(BB))
-    return {};
   auto Leads = [&](unsigned Successor, unsigned In) {
     BasicBlockEdge Edge(Fork, Branch->getSuccessor(Successor));
     return Edge.isSingleEdge() &&
            View.DT.dominates(Edge, Phi.getOperandUse(In));
   };
-  for (unsigned Then : {0, 1})
-    if (Leads(0, Then) && Leads(1, 1 - Then))
-      return choice(Phi, Branch->getCondition(), Values[Then],
-                    Values[1 - Then]);
-  return {};
+  if (Values.size() == 2 && Branch && Branch->isConditional() &&
+      View.LI.getLoopFor(Fork) == View.LI.getLoopFor(BB))
+    for (unsigned Then : {0, 1})
+      if (Leads(0, Then) && Leads(1, 1 - Then))
+        return choice(Phi, Branch->getCondition(), Values[Then],
+                      Values[1 - Then]);
+
+  // Such as where a search stopped: all that is known is that it is one of
+  // them.
+  if (Values.size() > MaxAlternatives || Phi.getType()->isPointerTy())
+    return {};
+  Expr Any = Values[0];
+  for (auto [Index, Other] : enumerate(drop_begin(Values)))
+    Any = Other && Any ? selectOf(Context.of(Context.variable(
+                                      View.rank(&Phi) + 1 + Index, {-1, 0})),
+                                  Other, Any)
+                       : Expr();
+  return Any;
 }
 
 /// The one value that reaches Phi by every path, if there is one.

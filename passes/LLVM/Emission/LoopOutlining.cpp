@@ -1,5 +1,5 @@
 #include "LoopOutlining.h"
-#include "Outliner.h"
+#include "OrderedSums.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -39,86 +39,6 @@ Function *blockFunction(Function &Parent, const Twine &Suffix,
                                     B.getInt64Ty()};
   Parameters.append(Pointers, B.getPtrTy());
   return createHelper(Parent, Suffix, Parameters);
-}
-
-/// A copy of the loop that runs the iterations [begin, end).
-class BlockLoop : public Outliner {
-public:
-  BlockLoop(Function &Target, RegionContext &Context, const LoopRegion &R)
-      : Outliner(Target, Context, R.Locals), Exit(Target.getContext()), R(R),
-        L(*R.TheLoop), Target(Target) {}
-
-  /// Copies the instructions that Keep accepts, and the flow between them.
-  void copyLoop(function_ref<bool(Instruction &)> Keep, Value *Begin,
-                ArrayRef<std::pair<BasicBlock *, BasicBlock *>> Shortcuts = {});
-  Value *startOf(PHINode *Phi) {
-    return get(Phi->getIncomingValueForBlock(L.getLoopPreheader()));
-  }
-  Value *endOf(PHINode *Phi) {
-    return get(Phi->getIncomingValueForBlock(L.getLoopLatch()));
-  }
-  void startAt(PHINode *Phi, Value *V) {
-    copyOf(Phi)->setIncomingValueForBlock(Start, V);
-  }
-
-  /// Inserts where the block has ended.
-  IRBuilder<> Exit;
-
-private:
-  const LoopRegion &R;
-  const Loop &L;
-  Function &Target;
-};
-
-void BlockLoop::copyLoop(
-    function_ref<bool(Instruction &)> Keep, Value *Begin,
-    ArrayRef<std::pair<BasicBlock *, BasicBlock *>> Shortcuts) {
-  map(L.getLoopPreheader(), Start);
-  SmallVector<BasicBlock *, 16> Blocks;
-  for (BasicBlock &BB : *L.getHeader()->getParent())
-    if (L.contains(&BB)) {
-      Blocks.push_back(&BB);
-      newBlockFor(&BB);
-    }
-  for (BasicBlock *BB : Blocks) {
-    for (Instruction &I : drop_end(*BB))
-      if (Keep(I))
-        copy(I, *copyOf(BB));
-    const auto *Shortcut =
-        find_if(Shortcuts, [&](auto &S) { return S.first == BB; });
-    if (Shortcut != Shortcuts.end())
-      BranchInst::Create(copyOf(Shortcut->second), copyOf(BB));
-    else if (BB != L.getLoopLatch())
-      copy(*BB->getTerminator(), *copyOf(BB));
-  }
-
-  BasicBlock *Header = copyOf(L.getHeader()), *Latch = copyOf(L.getLoopLatch());
-  BasicBlock *End = BasicBlock::Create(Target.getContext(), "end", &Target);
-  BranchInst::Create(Header, Start);
-  IRBuilder<> B(Header, Header->begin());
-  PHINode *Iteration = B.CreatePHI(B.getInt64Ty(), 2, "iteration");
-  B.SetInsertPoint(Latch);
-  Instruction *OldBranch = L.getLoopLatch()->getTerminator();
-  B.SetCurrentDebugLocation(OldBranch->getDebugLoc());
-  Value *Next = B.CreateAdd(Iteration, B.getInt64(1), "", true, true);
-  B.CreateCondBr(B.CreateICmpEQ(Next, Target.getArg(2)), End, Header)
-      ->copyMetadata(*OldBranch, LLVMContext::MD_loop);
-  Iteration->addIncoming(Begin, Start);
-  Iteration->addIncoming(Next, Latch);
-  Exit.SetInsertPoint(ReturnInst::Create(Target.getContext(), End));
-  finish(R.Aliases, R.Place);
-
-  for (const Induction &I : R.Carried.Inductions) {
-    if (!copyOf(I.Phi))
-      continue;
-    Value *Distance = Entry.CreateMul(
-        Begin, expand(Entry, I.Step, [&](Value *V) { return original(V); }));
-    Type *T = I.Phi->getType();
-    Value *From = startOf(I.Phi);
-    startAt(I.Phi, T->isPointerTy()
-                       ? Entry.CreatePtrAdd(From, Distance)
-                       : Entry.CreateAdd(From, Entry.CreateTrunc(Distance, T)));
-  }
 }
 
 class LoopOutliner {
@@ -415,14 +335,29 @@ OutlinedLoop LoopOutliner::run() {
       redirectAccumulators(Body, Buffer, Base);
   for (auto [Phi, InSlot] : Replayed)
     Body.startAt(Phi, InSlot.load(Body.Entry, Code.getArg(3)));
-  for (const Reduction &Sum : R.Carried.Reductions)
-    addReduction(Body, Sum);
+  SmallVector<OrderedSum, 2> Ordered;
+  for (const Reduction &Sum : R.Carried.Reductions) {
+    if (Sum.Ordered.empty())
+      addReduction(Body, Sum);
+    else
+      Ordered.push_back(
+          {Sum, Final[Sum.Phi->getIncomingValueForBlock(L.getLoopLatch())] =
+                    carry(Sum.Phi).Running});
+  }
+  Value *Length =
+      Ordered.empty()
+          ? nullptr
+          : handOver(Body, Body.Exit.CreateSub(Code.getArg(2), Code.getArg(1)),
+                     Slot.add(Combine.getInt64Ty()));
   for (const Selection &S : R.Carried.Selections)
     addSelection(Body, S);
   for (const SunkStores &Sunk : R.Sunk)
     addSunkStores(Body, Sunk);
   addResults(Body);
   Result.Code.SlotBytes = Slot.bytes();
+  if (Length)
+    Result.Code.IterationBytes = emitOrderedSums(
+        Body, Ordered, *cast<Instruction>(Length), Slot.bytes());
   return std::move(Result);
 }
 } // namespace

@@ -143,7 +143,7 @@ Constant *RegionTables::header(const Launch &Way, uint32_t ExtraFlags) {
                    (R.Work.Guessed ? HEDDLE_REGION_GUESSED_WORK : 0) |
                    (R.FixedShape ? HEDDLE_REGION_FIXED_SHAPE : 0) |
                    (Chosen.OpenMPTasks ? HEDDLE_REGION_OPENMP_TASKS : 0) |
-                   (Chosen.Force ? HEDDLE_REGION_FORCED : 0);
+                   (Chosen.Force ? HEDDLE_REGION_FORCED_AT_FIRST : 0);
   std::string Name = sourceName(F);
   if (R.Place)
     Name = (sys::path::filename(R.Place->getFilename()) + ":" +
@@ -172,7 +172,8 @@ void RegionTables::describeLoop(const Launch &Way, const LoopFunctions &Code,
   complete(Way, {header(Way, HasInner ? HEDDLE_REGION_HAS_INNER : 0),
                  OrNull(Code.Advance), Code.Body, OrNull(Code.Combine),
                  table(Buffers, "buffers"), B.getInt32(Buffers.size()),
-                 B.getInt32(Code.SlotBytes), B.getInt32(Count)});
+                 B.getInt32(Code.SlotBytes), B.getInt32(Count),
+                 B.getInt32(Code.IterationBytes)});
 }
 
 void RegionTables::describeGraph(const Launch &Way, const StepTables &Steps,

@@ -10,7 +10,7 @@ namespace heddle {
 
 struct LoopFunctions {
   llvm::Function *Advance = nullptr, *Body = nullptr, *Combine = nullptr;
-  uint64_t SlotBytes = 0;
+  uint64_t SlotBytes = 0, IterationBytes = 0;
 };
 
 /// The way from the original code to the runtime and back:

@@ -16,6 +16,8 @@ constexpr unsigned MaxRounds = 6;
 /// cost model does not see.
 constexpr double MaxReplayShare = 1.0 / 6;
 constexpr double InspectableCycles = 250;
+/// An iteration must take this long for its term to be worth adding apart.
+constexpr double OrderedTermCycles = 32;
 /// With this many iterations, a loop fills any machine by itself.
 constexpr int64_t ManyIterations = 48;
 
@@ -133,8 +135,15 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
          "loop over an index with a bound that the loop does not change"});
   Dependences Tests(Context, Where, Values, Module.Pointers, For);
   std::vector<SunkStores> Sunk = findSunkStores(Where, Print, Tests);
+  double Each = Print.Takes.typical() / std::max(1.0, Cost{Last + 1}.typical());
+  bool Loose =
+      any_of(Where.code(), [](auto *I) { return hasLooseRounding(*I); });
+  bool MayKeepOrder = !Loose && (Chosen.Force || Each >= OrderedTermCycles);
   CarriedValues Carried =
-      findCarriedValues(Where, Values, Sunk, Chosen.Reassociate);
+      findCarriedValues(Where, Values, Sunk,
+                        Chosen.Reassociate ? FloatOrder::Free
+                        : MayKeepOrder     ? FloatOrder::Kept
+                                           : FloatOrder::Serial);
   if (Carried.Refused)
     return Refuse(*Carried.Refused);
   const Replay &Ahead = Carried.Replayed;
@@ -145,7 +154,6 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
     return Refuse(explainCarried(*Ahead.Phis[0], Where, Sunk));
 
   Steering.insert_range(Carried.Steering);
-  double Each = Print.Takes.typical() / std::max(1.0, Cost{Last + 1}.typical());
 
   LoopMemory Memory = checkLoopMemory(
       {Where, Print, Values.counter(L), Last, Steering, Sunk,
@@ -171,10 +179,9 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
   R.Work = Print.Takes;
 
   R.FixedShape =
-      any_of(Where.code(), [](auto *I) { return hasLooseRounding(*I); }) ||
-      any_of(Carried.Reductions, [](const Reduction &Sum) {
-        return Sum.Opcode == Instruction::FAdd ||
-               Sum.Opcode == Instruction::FMul;
+      Loose || any_of(Carried.Reductions, [](const Reduction &Sum) {
+        return Sum.Ordered.empty() && (Sum.Opcode == Instruction::FAdd ||
+                                       Sum.Opcode == Instruction::FMul);
       });
   R.Aliases = std::move(Memory.Aliases);
   R.TheLoop = &L;

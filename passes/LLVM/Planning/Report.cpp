@@ -33,7 +33,11 @@ std::string describe(const LoopRegion &R) {
   };
   auto Scratch = count_if(
       R.Buffers, [](auto &B) { return B.Kind == HEDDLE_BUFFER_SCRATCH; });
-  Count(R.Carried.Reductions.size() + R.Carried.Selections.size(), "reduction");
+  auto Ordered = count_if(R.Carried.Reductions,
+                          [](auto &Sum) { return !Sum.Ordered.empty(); });
+  Count(R.Carried.Reductions.size() - Ordered + R.Carried.Selections.size(),
+        "reduction");
+  Count(Ordered, "ordered sum");
   Count(R.Buffers.size() - Scratch, "array reduction");
   Count(Scratch, "private array");
   Count(R.Carried.Replayed.Phis.size(), "precomputed value");

@@ -100,10 +100,15 @@ public:
   }
 
   bool run(int64_t Work = MuchWork) {
-    heddle_loop Table{describe(),     Advance ? advance : nullptr,
-                      body,           Combine ? combine : nullptr,
-                      Buffers.data(), static_cast<uint32_t>(Buffers.size()),
-                      SlotBytes,      Count};
+    heddle_loop Table{describe(),
+                      Advance ? advance : nullptr,
+                      body,
+                      Combine ? combine : nullptr,
+                      Buffers.data(),
+                      static_cast<uint32_t>(Buffers.size()),
+                      SlotBytes,
+                      Count,
+                      0};
     return heddle_run_loop(&Table, this, Work) != 0;
   }
 

@@ -16,13 +16,16 @@ struct Induction {
   Expr Step;
 };
 
-/// Folds values with one associative operation.
+/// Folds values with one operation.
 struct Reduction {
   llvm::PHINode *Phi;
   Web Members;
   /// A binary opcode, or Call for the minimum or maximum that Sample calls.
   unsigned Opcode;
   llvm::Instruction *Sample;
+  /// Not empty if the order must be kept: the operations, in program order.
+  /// Blocks then only note the operands, and the caller does the arithmetic.
+  llvm::SmallVector<llvm::Instruction *, 2> Ordered = {};
 };
 
 /// Values that some iterations overwrite together: a best key and what goes
@@ -61,10 +64,13 @@ struct CarriedValues {
   std::optional<Refusal> Refused;
 };
 
+/// What to do with a floating-point sum whose own flags forbid reordering.
+enum class FloatOrder { Serial, Kept, Free };
+
 /// The loop must leave only at its latch.
 CarriedValues findCarriedValues(const Scope &Where, Translator &Values,
                                 llvm::ArrayRef<SunkStores> Sunk,
-                                bool MayReassociate);
+                                FloatOrder Order);
 
 /// Why the phi is neither an induction, a reduction nor a selection.
 Refusal explainCarried(llvm::PHINode &Phi, const Scope &Where,
