@@ -36,9 +36,7 @@ void numberRegions(Planner &Module) {
     });
   };
   for (auto &[_, Plan] : Module.Plans) {
-    Select(Plan.Graphs);
-    Select(Plan.Loops);
-    Select(Plan.Bulks);
+    FunctionPlan::forEachList(Plan, Select);
     if (Module.Chosen.LastRegion < Module.Chosen.FirstRegion)
       Plan.Holds.clear();
   }

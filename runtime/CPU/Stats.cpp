@@ -69,6 +69,7 @@ __attribute__((constructor)) static void watchForFork() {
 }
 
 static void print(Tally &Region) {
+  constexpr const char *Kinds[] = {"loop", "graph", "pipeline", "flow"};
   uint64_t Parallel = Region.count(Outcome::Parallel);
   uint64_t Serial = Region.count(Outcome::Serial);
   uint64_t Failed = Region.count(Outcome::GuardFailed);
@@ -76,8 +77,8 @@ static void print(Tally &Region) {
     dprintf(STDERR_FILENO,
             "heddle: %s kind=%s parallel=%" PRIu64 " serial=%" PRIu64
             " guard_failed=%" PRIu64 "\n",
-            Region.name(), Region.Kind == RegionKind::Loop ? "loop" : "graph",
-            Parallel, Serial, Failed);
+            Region.name(), Kinds[static_cast<int>(Region.Kind)], Parallel,
+            Serial, Failed);
 }
 
 // The priority puts this after the program's own destructors in a static link.

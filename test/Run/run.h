@@ -11,8 +11,12 @@
 #define KERNEL __attribute__((noinline)) /* only the result counts */
 #define PARALLEL KERNEL                  /* a loop in it runs in parallel */
 #define SERIAL KERNEL                    /* no loop in it ever does */
-#define PARALLEL_CALLS KERNEL /* a task graph in it runs in parallel */
-#define SERIAL_CALLS KERNEL   /* no task graph in it ever does */
+#define PARALLEL_CALLS KERNEL    /* a task graph in it runs in parallel */
+#define SERIAL_CALLS KERNEL      /* no task graph in it ever does */
+#define PARALLEL_PIPELINE KERNEL /* the same for a loop with a serial part */
+#define SERIAL_PIPELINE KERNEL
+#define PARALLEL_FLOW KERNEL /* and for tasks that are ordered at run time */
+#define SERIAL_FLOW KERNEL
 
 /* Code that several kernels share, so that safe and unsafe arguments to the
  * same loop are counted apart. */

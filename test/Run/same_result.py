@@ -17,7 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TIMEOUT_SECONDS = 120
-MARK = re.compile(r"^(?:extern \"C\" )?(PARALLEL|SERIAL)(_CALLS)?\b[^(;]*?(\w+)\(", re.MULTILINE)
+KINDS = {"": "loop", "_CALLS": "graph", "_PIPELINE": "pipeline", "_FLOW": "flow"}
+MARK = re.compile(r"^(?:extern \"C\" )?(PARALLEL|SERIAL)(_[A-Z]+)?\b[^(;]*?(\w+)\(", re.MULTILINE)
 STATISTIC = re.compile(r"heddle: (.*) kind=(\w+) parallel=(\d+)")
 
 
@@ -100,12 +101,12 @@ def run(options: argparse.Namespace, command: list[str], threads: int) -> Outcom
 
 def broken_marks(source: str, parallel_runs: Counter[tuple[str, str]], threads: int) -> list[str]:
     problems = []
-    for mark, calls, function in MARK.findall(source):
-        count = parallel_runs[function, "graph" if calls else "loop"]
+    for mark, suffix, function in MARK.findall(source):
+        count = parallel_runs[function, KINDS[suffix]]
         if mark == "SERIAL" and count > 0:
-            problems.append(f"{function} is marked {mark}{calls}, but ran in parallel")
+            problems.append(f"{function} is marked {mark}{suffix}, but ran in parallel")
         if mark == "PARALLEL" and count == 0 and threads > 1:
-            problems.append(f"{function} is marked {mark}{calls}, but never ran in parallel")
+            problems.append(f"{function} is marked {mark}{suffix}, but never ran in parallel")
     return problems
 
 

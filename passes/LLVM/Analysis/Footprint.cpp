@@ -13,6 +13,10 @@ void Effects::add(const Effects &Other) {
     Barrier = Other.Barrier;
   if (!Prints)
     Prints = Other.Prints;
+  if (!Throws)
+    Throws = Other.Throws;
+  if (!Aborts)
+    Aborts = Other.Aborts;
   SetsErrno |= Other.SetsErrno;
   DisturbsTeam |= Other.DisturbsTeam;
   StackBytes = std::max(StackBytes, Other.StackBytes);

@@ -9,7 +9,7 @@ namespace heddle {
 GraphEmitter::GraphEmitter(const GraphRegion &R, const Options &Chosen)
     : R(R), F(*R.Items[0].First->getFunction()), Context(F.getDataLayout()),
       Tables(F, R, Chosen, Context),
-      Way(Tables.insertLaunch(*R.Items[0].First, /*IsLoop=*/false)) {
+      Way(Tables.insertLaunch(*R.Items[0].First, "heddle_run_graph")) {
   for (const Item &I : R.Items) {
     Span &S = Spans.emplace_back();
     if (I.First->isLifetimeStartOrEnd())
@@ -125,7 +125,7 @@ void GraphEmitter::outline() {
   for (Value *V : make_first_range(Context.Passed))
     if (auto *Local = dyn_cast<AllocaInst>(V))
       Local->setAlignment(std::max(Local->getAlign(), Align(64)));
-  Tables.describeGraph(Way, R.Steps, *dispatcher(Tasks));
+  Tables.describe(Way, Tables.graph(R.Steps, *dispatcher(Tasks)));
 }
 
 } // namespace heddle

@@ -43,11 +43,12 @@ Function *blockFunction(Function &Parent, const Twine &Suffix,
 
 class LoopOutliner {
 public:
-  LoopOutliner(const LoopRegion &R, RegionContext &Context)
-      : R(R), L(*R.TheLoop), F(*L.getHeader()->getParent()), Context(Context),
-        Slot(F.getDataLayout()), Combine(F.getContext()),
-        Prefix(".heddle." + std::to_string(R.Number)) {}
-  OutlinedLoop run();
+  LoopOutliner(const LoopRegion &R, LoopLaunch &Launch)
+      : R(R), L(*R.TheLoop), F(*L.getHeader()->getParent()), Launch(Launch),
+        Context(Launch.Context), Slot(F.getDataLayout()),
+        Combine(F.getContext()), Prefix(".heddle." + std::to_string(R.Number)) {
+  }
+  LoopFunctions run();
 
 private:
   Carrier carry(PHINode *Phi);
@@ -67,6 +68,7 @@ private:
   const LoopRegion &R;
   const Loop &L;
   Function &F;
+  LoopLaunch &Launch;
   RegionContext &Context;
   RecordLayout Slot;
   IRBuilder<> Combine;
@@ -74,32 +76,32 @@ private:
   /// By the value at the latch.
   DenseMap<Value *, Field> Final;
   SmallVector<std::pair<PHINode *, Field>, 2> Replayed;
-  OutlinedLoop Result;
+  LoopFunctions Result;
 };
 
 Carrier LoopOutliner::carry(PHINode *Phi) {
   Carrier New{Slot.add(Phi->getType()), Context.add(Phi->getType())};
-  Result.Initial.emplace_back(
+  Launch.Initial.emplace_back(
       New.Running, Phi->getIncomingValueForBlock(L.getLoopPreheader()));
   return New;
 }
 
 Value *LoopOutliner::handOver(BlockLoop &Body, Value *V, Field InSlot) {
-  Function *&Combiner = Result.Code.Combine;
+  Function *&Combiner = Result.Combine;
   if (!Combiner) {
     Combiner = createHelper(F, Prefix + ".combine",
                             {Combine.getPtrTy(), Combine.getPtrTy()});
     Combine.SetInsertPoint(
         ReturnInst::Create(F.getContext(), &Combiner->getEntryBlock()));
   }
-  InSlot.store(Body.Exit, Result.Code.Body->getArg(3), V);
+  InSlot.store(Body.Exit, Result.Body->getArg(3), V);
   return Combine.CreateFreeze(InSlot.load(Combine, Combiner->getArg(1)));
 }
 
 void LoopOutliner::outlineAdvance() {
   const Replay &Ahead = R.Carried.Replayed;
   Function &Advance =
-      *(Result.Code.Advance = blockFunction(F, Prefix + ".advance", 1));
+      *(Result.Advance = blockFunction(F, Prefix + ".advance", 1));
   BlockLoop Copy(Advance, Context, R);
   Value *Begin = Advance.getArg(1);
   if (Ahead.Memory)
@@ -137,7 +139,7 @@ void LoopOutliner::addReduction(BlockLoop &Body, const Reduction &Sum) {
                                                          Sum.Phi->getType()));
   Carrier Total = carry(Sum.Phi);
   Value *Part = handOver(Body, Body.endOf(Sum.Phi), Total.Slot);
-  Value *Record = Result.Code.Combine->getArg(0),
+  Value *Record = Result.Combine->getArg(0),
         *SoFar = Total.Running.load(Combine, Record);
   if (IsExtreme &&
       !Sum.Members.contains(dyn_cast<Instruction>(Sum.Sample->getOperand(0))))
@@ -192,9 +194,9 @@ Value *LoopOutliner::addFlag(BlockLoop &Body, const Selection &S) {
 
 /// A value from outside the loop, in the combining function.
 Value *LoopOutliner::fromContext(Value *V) {
-  return isa<Constant>(V) ? V
-                          : Context.fieldFor(V).load(
-                                Combine, Result.Code.Combine->getArg(0));
+  return isa<Constant>(V)
+             ? V
+             : Context.fieldFor(V).load(Combine, Result.Combine->getArg(0));
 }
 
 /// The selection's key when its first phi has the given value.
@@ -234,7 +236,7 @@ void LoopOutliner::addSunkStores(BlockLoop &Body, const SunkStores &Sunk) {
           ? Final.find(Sunk.Mirrors->getIncomingValueForBlock(L.getLoopLatch()))
           : Final.end();
   Value *V = Total != Final.end()
-                 ? Total->second.load(Combine, Result.Code.Combine->getArg(0))
+                 ? Total->second.load(Combine, Result.Combine->getArg(0))
                  : handOver(Body, Body.Exit.CreateLoad(Stored, Last),
                             Slot.add(Stored));
   Value *Address = fromContext(Sunk.Stores[0]->getPointerOperand());
@@ -242,7 +244,7 @@ void LoopOutliner::addSunkStores(BlockLoop &Body, const SunkStores &Sunk) {
   IRBuilder<>(SplitBlockAndInsertIfThen(Happened, Return, false))
       .CreateAlignedStore(V, Address, Align(1));
   Combine.SetInsertPoint(Return);
-  DominatorTree Dominators(*Result.Code.Body);
+  DominatorTree Dominators(*Result.Body);
   PromoteMemToReg({Last, Any}, Dominators);
 }
 
@@ -253,7 +255,7 @@ void LoopOutliner::addSelection(BlockLoop &Body, const Selection &S) {
     Parts.emplace_back(Best, handOver(Body, Body.endOf(Phi), Best.Slot));
     Final[Phi->getIncomingValueForBlock(L.getLoopLatch())] = Best.Running;
   }
-  Value *Record = Result.Code.Combine->getArg(0), *Wins = Combine.getTrue();
+  Value *Record = Result.Combine->getArg(0), *Wins = Combine.getTrue();
   if (S.Takes) {
     Value *Own = keyOf(S, Parts[0].second);
     Wins = Combine.CreateCmp(
@@ -281,9 +283,9 @@ void LoopOutliner::addResults(BlockLoop &Body) {
     if (!Final.contains(V)) {
       Value *Last = handOver(Body, Body.get(V), Slot.add(V->getType()));
       (Final[V] = Context.add(V->getType()))
-          .store(Combine, Result.Code.Combine->getArg(0), Last);
+          .store(Combine, Result.Combine->getArg(0), Last);
     }
-    Result.Results.emplace_back(&Phi, Final[V]);
+    Launch.Results[&Phi] = Final[V];
   }
 }
 
@@ -317,10 +319,10 @@ void LoopOutliner::redirectAccumulators(BlockLoop &Body,
   }
 }
 
-OutlinedLoop LoopOutliner::run() {
+LoopFunctions LoopOutliner::run() {
   if (!R.Carried.Replayed.Phis.empty())
     outlineAdvance();
-  Function &Code = *(Result.Code.Body = blockFunction(F, Prefix, 2));
+  Function &Code = *(Result.Body = blockFunction(F, Prefix, 2));
   BlockLoop Body(Code, Context, R);
   SmallVector<Value *, 2> Bases;
   for (const PrivateBuffer &Buffer : R.Buffers) {
@@ -354,11 +356,11 @@ OutlinedLoop LoopOutliner::run() {
   for (const SunkStores &Sunk : R.Sunk)
     addSunkStores(Body, Sunk);
   addResults(Body);
-  Result.Code.SlotBytes = Slot.bytes();
+  Result.SlotBytes = Slot.bytes();
   if (Length)
-    Result.Code.IterationBytes = emitOrderedSums(
+    Result.IterationBytes = emitOrderedSums(
         Body, Ordered, *cast<Instruction>(Length), Slot.bytes());
-  return std::move(Result);
+  return Result;
 }
 } // namespace
 
@@ -384,8 +386,11 @@ LoopFunctions outlineBulk(const BulkRegion &R, RegionContext &Context) {
   return {.Body = &Body};
 }
 
-OutlinedLoop outlineLoop(const LoopRegion &R, RegionContext &Context) {
-  return LoopOutliner(R, Context).run();
+void outlineLoop(const LoopRegion &R, LoopLaunch &Launch) {
+  LoopFunctions Code = LoopOutliner(R, Launch).run();
+  Launch.Tables.addLoopNodes(R.Iterations, R.Buffers);
+  Launch.Entry = "heddle_run_loop";
+  Launch.Tail = Launch.Tables.loop(Code, R.HasInner);
 }
 
 } // namespace heddle

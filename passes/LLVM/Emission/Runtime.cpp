@@ -35,6 +35,12 @@ Value *bump(IRBuilderBase &B, size_t Offset, int By) {
   return Count;
 }
 
+/// Rare enough to be laid out of line, but not so rare as to be called cold.
+MDNode *seldom(LLVMContext &C) {
+  return MDBuilder(C).createBranchWeights(1, 30);
+}
+} // namespace
+
 CallInst *callRuntime(IRBuilderBase &B, StringRef Name, Type *Result,
                       ArrayRef<Value *> Arguments) {
   SmallVector<Type *, 3> Types;
@@ -47,12 +53,6 @@ CallInst *callRuntime(IRBuilderBase &B, StringRef Name, Type *Result,
   Call->setDoesNotThrow();
   return Call;
 }
-
-/// Rare enough to be laid out of line, but not so rare as to be called cold.
-MDNode *seldom(LLVMContext &C) {
-  return MDBuilder(C).createBranchWeights(1, 30);
-}
-} // namespace
 
 RegionTables::RegionTables(Function &F, const Region &R, const Options &Chosen,
                            RegionContext &Context)
@@ -69,7 +69,7 @@ void RegionTables::addLoopNodes(Expr Iterations,
   Count = Context.node(Iterations);
 }
 
-Launch RegionTables::insertLaunch(Instruction &Before, bool IsLoop) {
+Launch RegionTables::insertLaunch(Instruction &Before, StringRef Entry) {
   LLVMContext &C = M.getContext();
   Launch Way;
   BasicBlock *Head = Before.getParent();
@@ -109,8 +109,7 @@ Launch RegionTables::insertLaunch(Instruction &Before, bool IsLoop) {
     bool AsItIs = Input->getType()->isPointerTy();
     Where.store(B, Way.Record, AsItIs ? Input : asWord(B, Input));
   }
-  Way.Call = callRuntime(B, IsLoop ? "heddle_run_loop" : "heddle_run_graph",
-                         B.getInt32Ty(),
+  Way.Call = callRuntime(B, Entry, B.getInt32Ty(),
                          {PoisonValue::get(B.getPtrTy()), Way.Record, Work});
   B.CreateCondBr(B.CreateIsNotNull(Way.Call), Way.Done, Way.Serial);
   return Way;
@@ -125,15 +124,10 @@ Constant *RegionTables::global(Constant *Contents, const Twine &Name) {
   return Global;
 }
 
-/// Rows without pointers are the same bytes on every supported target.
-template <typename T>
-Constant *RegionTables::table(const std::vector<T> &Rows, const Twine &Name) {
-  static_assert(std::has_unique_object_representations_v<T>, "no padding");
-  if (Rows.empty())
+Constant *RegionTables::bytes(StringRef Contents, const Twine &Name) {
+  if (Contents.empty())
     return ConstantPointerNull::get(PointerType::getUnqual(M.getContext()));
-  StringRef Bytes(reinterpret_cast<const char *>(Rows.data()),
-                  Rows.size() * sizeof(T));
-  return global(ConstantDataArray::getString(M.getContext(), Bytes, false),
+  return global(ConstantDataArray::getString(M.getContext(), Contents, false),
                 Name);
 }
 
@@ -157,35 +151,34 @@ Constant *RegionTables::header(const Launch &Way, uint32_t ExtraFlags) {
        B.getInt32(Guard)});
 }
 
-void RegionTables::complete(const Launch &Way, ArrayRef<Constant *> Fields) {
+void RegionTables::describe(const Launch &Way, const Descriptor &Tail) {
+  SmallVector<Constant *, 10> Fields{header(Way, Tail.Flags)};
+  append_range(Fields, Tail.Fields);
   Way.Call->setArgOperand(0, global(ConstantStruct::getAnon(Fields), "region"));
   Way.Record->setAllocatedType(ArrayType::get(
       Type::getInt8Ty(M.getContext()), std::max<uint64_t>(Context.bytes(), 8)));
 }
 
-void RegionTables::describeLoop(const Launch &Way, const LoopFunctions &Code,
-                                bool HasInner) {
+Descriptor RegionTables::loop(const LoopFunctions &Code, bool HasInner) {
   IRBuilder<> B(M.getContext());
   auto OrNull = [&](Constant *C) {
     return C ? C : ConstantPointerNull::get(B.getPtrTy());
   };
-  complete(Way, {header(Way, HasInner ? HEDDLE_REGION_HAS_INNER : 0),
-                 OrNull(Code.Advance), Code.Body, OrNull(Code.Combine),
-                 table(Buffers, "buffers"), B.getInt32(Buffers.size()),
-                 B.getInt32(Code.SlotBytes), B.getInt32(Count),
-                 B.getInt32(Code.IterationBytes)});
+  return {HasInner ? HEDDLE_REGION_HAS_INNER : 0U,
+          {OrNull(Code.Advance), Code.Body, OrNull(Code.Combine),
+           table(Buffers, "buffers"), B.getInt32(Buffers.size()),
+           B.getInt32(Code.SlotBytes), B.getInt32(Count),
+           B.getInt32(Code.IterationBytes)}};
 }
 
-void RegionTables::describeGraph(const Launch &Way, const StepTables &Steps,
-                                 Function &Run) {
+Descriptor RegionTables::graph(const StepTables &Steps, Function &Run) {
   IRBuilder<> B(M.getContext());
-  complete(Way,
-           {header(Way, 0),
-            ConstantStruct::getAnon(
-                {table(Steps.Steps, "steps"), table(Steps.Tasks, "tasks"),
-                 table(Steps.Waits, "waits"), B.getInt32(Steps.Steps.size()),
-                 B.getInt32(Steps.LaneCount)}),
-            &Run});
+  return {0,
+          {ConstantStruct::getAnon(
+               {table(Steps.Steps, "steps"), table(Steps.Tasks, "tasks"),
+                table(Steps.Waits, "waits"), B.getInt32(Steps.Steps.size()),
+                B.getInt32(Steps.LaneCount)}),
+           &Run}};
 }
 
 void insertHold(Instruction &Before, ArrayRef<BasicBlock *> Exits) {

@@ -13,6 +13,12 @@ struct LoopFunctions {
   uint64_t SlotBytes = 0, IterationBytes = 0;
 };
 
+/// What a region's table has beyond the heddle_region that it starts with.
+struct Descriptor {
+  uint32_t Flags = 0;
+  llvm::SmallVector<llvm::Constant *, 8> Fields = {};
+};
+
 /// The way from the original code to the runtime and back:
 ///
 ///   if (work >= threshold) { Fill: ...; if (run()) { Done: ... } }
@@ -37,20 +43,26 @@ public:
 
   /// Splits the block at Before, and stores what the context has so far. Done
   /// is left without a terminator.
-  Launch insertLaunch(llvm::Instruction &Before, bool IsLoop);
+  Launch insertLaunch(llvm::Instruction &Before, llvm::StringRef Entry);
 
-  /// These complete the launch, once the context has all its fields.
-  void describeLoop(const Launch &Way, const LoopFunctions &Code,
-                    bool HasInner = false);
-  void describeGraph(const Launch &Way, const StepTables &Steps,
-                     llvm::Function &Run);
+  Descriptor loop(const LoopFunctions &Code, bool HasInner = false);
+  Descriptor graph(const StepTables &Steps, llvm::Function &Run);
+  /// Completes the launch, once the context has all its fields.
+  void describe(const Launch &Way, const Descriptor &Tail);
+
+  llvm::Constant *global(llvm::Constant *Contents, const llvm::Twine &Name);
+  /// Rows without pointers are the same bytes on every supported target.
+  template <typename T>
+  llvm::Constant *table(const std::vector<T> &Rows, const llvm::Twine &Name) {
+    static_assert(std::has_unique_object_representations_v<T>, "no padding");
+    return bytes(
+        {reinterpret_cast<const char *>(Rows.data()), Rows.size() * sizeof(T)},
+        Name);
+  }
 
 private:
   llvm::Constant *header(const Launch &Way, uint32_t ExtraFlags);
-  void complete(const Launch &Way, llvm::ArrayRef<llvm::Constant *> Fields);
-  llvm::Constant *global(llvm::Constant *Contents, const llvm::Twine &Name);
-  template <typename T>
-  llvm::Constant *table(const std::vector<T> &Rows, const llvm::Twine &Name);
+  llvm::Constant *bytes(llvm::StringRef Contents, const llvm::Twine &Name);
 
   llvm::Function &F;
   llvm::Module &M;
@@ -60,6 +72,10 @@ private:
   uint32_t Guard, Count = 0;
   std::vector<heddle_buffer> Buffers;
 };
+
+llvm::CallInst *callRuntime(llvm::IRBuilderBase &B, llvm::StringRef Name,
+                            llvm::Type *Result,
+                            llvm::ArrayRef<llvm::Value *> Arguments);
 
 /// Keeps the team open from Before to the start of each of the exits.
 void insertHold(llvm::Instruction &Before,

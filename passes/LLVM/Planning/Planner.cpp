@@ -84,11 +84,11 @@ FunctionPlan Planner::plan(Function &F, unsigned For) {
     if (Chosen.Graphs)
       planGraphs(*this, For, Plan);
   }
-  Plan.EntersRegions = !Plan.Loops.empty() || !Plan.Graphs.empty() ||
-                       any_of(instructions(F), [&](Instruction &I) {
-                         const FunctionPlan *Callee = planOfCallee(I);
-                         return Callee && Callee->EntersRegions;
-                       });
+  Plan.EntersRegions =
+      Plan.hasRegions() || any_of(instructions(F), [&](Instruction &I) {
+        const FunctionPlan *Callee = planOfCallee(I);
+        return Callee && Callee->EntersRegions;
+      });
   if (Chosen.Loops && isEligible(F, Chosen) &&
       (!Plan.Loops.empty() || !Plan.Holds.empty()))
     planBulks(*this, Plan);

@@ -36,6 +36,12 @@ struct Effects {
   std::optional<Refusal> Barrier = {};
   /// Set by output to stdout or stderr, which can be ordered but not shared.
   const llvm::Instruction *Prints = nullptr;
+  /// Set if the C++ library may throw here, as in `new` or `at()`. A region
+  /// must carry that to its caller, or refuse.
+  const llvm::Instruction *Throws = nullptr;
+  /// Set if it may end the process, at an assertion or for lack of memory. Such
+  /// code must not run unless the plain build would run it.
+  const llvm::Instruction *Aborts = nullptr;
   bool SetsErrno = false;
   /// May leave by a jump, fork, block, or look at OpenMP's state.
   bool DisturbsTeam = false;

@@ -92,6 +92,18 @@ struct FunctionPlan {
   bool EntersRegions = false;
   /// The part of its typical time that is spent in parallel loops.
   double DivisibleShare = 0;
+
+  /// Calls Visit on each list of regions, in the order that they are numbered.
+  template <typename Self> static void forEachList(Self &Plan, auto Visit) {
+    Visit(Plan.Graphs);
+    Visit(Plan.Loops);
+    Visit(Plan.Bulks);
+  }
+  bool hasRegions() const {
+    bool Any = false;
+    forEachList(*this, [&](const auto &List) { Any |= !List.empty(); });
+    return Any;
+  }
 };
 
 } // namespace heddle

@@ -10,12 +10,13 @@
 #include "llvm/ADT/FoldingSet.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/Allocator.h"
+#include "llvm/Support/raw_ostream.h"
 #include <functional>
 #include <optional>
 
 namespace llvm {
 class Value;
-class raw_ostream;
+
 } // namespace llvm
 
 namespace heddle {
