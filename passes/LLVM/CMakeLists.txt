@@ -3,11 +3,11 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-fno-exceptions)
 
-add_library(HeddleSymbolic STATIC
-  Symbolic/Bounds.cpp Symbolic/Condition.cpp Symbolic/Expr.cpp
-  Symbolic/Print.cpp Symbolic/Simplify.cpp)
+file(GLOB symbolic CONFIGURE_DEPENDS Symbolic/*.cpp)
+add_library(HeddleSymbolic STATIC ${symbolic})
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp Analysis/*.cpp Planning/*.cpp Emission/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp Analysis/*.cpp Analysis/*/*.cpp
+  Planning/*.cpp Emission/*.cpp)
 add_library(Heddle MODULE ${sources})
 target_link_libraries(Heddle PRIVATE HeddleSymbolic HeddleSchedule)
 target_compile_definitions(Heddle PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
