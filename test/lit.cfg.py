@@ -15,7 +15,7 @@ build = Path(config.heddle_build_dir)
 
 config.name = "Heddle"
 config.test_format = lit.formats.ShTest(execute_external=False)
-config.suffixes = [".c", ".cpp", ".ll", ".mlir", ".test"]
+config.suffixes = [".c", ".cpp", ".f90", ".ll", ".mlir", ".test"]
 config.excludes = ["Inputs", "bench", "unit"]
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")

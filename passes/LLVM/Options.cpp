@@ -1,7 +1,7 @@
 #include "heddle/LLVM/Options.h"
 #include "heddle/LLVM/Analysis/Refusal.h"
 #include "heddle/Schedule/Scheduler.h"
-#include "llvm/IR/Function.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
@@ -10,6 +10,8 @@ namespace heddle {
 
 namespace {
 enum class Emit { Lanes, Tasks };
+enum class Step { Link, Compile };
+constexpr const char *RecordName = "heddle.options";
 
 cl::OptionCategory Category("Heddle");
 cl::opt<Emit>
@@ -47,6 +49,13 @@ cl::opt<unsigned>
 cl::opt<std::string>
     DumpFlag("heddle-dump", cl::cat(Category), cl::value_desc("folder"),
              cl::desc("Write each graph and plan as DOT and JSON"));
+cl::opt<Step> LtoFlag(
+    "heddle-lto", cl::cat(Category), cl::desc("When Heddle runs under LTO"),
+    cl::values(clEnumValN(Step::Link, "link", "in lld, across files"),
+               clEnumValN(Step::Compile, "compile", "on each file by itself")));
+cl::opt<std::string>
+    StampFlag("heddle-stamp", cl::ReallyHidden,
+              cl::desc("Does nothing but become part of ThinLTO's cache key"));
 
 /// Without this, LLVM reads a misspelt flag as -h, and exits with success.
 struct Reject : cl::parser<std::string> {
@@ -75,6 +84,38 @@ bool matches(ArrayRef<GlobPattern> Patterns, const Function &F) {
   return any_of(Patterns, [&](const GlobPattern &Pattern) {
     return Pattern.match(F.getName()) || Pattern.match(sourceName(F));
   });
+}
+
+/// The flags that hold for a whole module, each with its field.
+template <typename Self> void forEachSetting(Self &Chosen, auto Visit) {
+  Visit(EmitFlag, Chosen.OpenMPTasks);
+  Visit(ReassociateFlag, Chosen.Reassociate);
+  Visit(ForceFlag, Chosen.Force);
+  Visit(FirstFlag, Chosen.FirstRegion);
+  Visit(LastFlag, Chosen.LastRegion);
+  Visit(SchedulerFlag, Chosen.Scheduler);
+  Visit(ModelFlag, Chosen.ModelFile);
+  Visit(ProcessorsFlag, Chosen.Processors);
+  Visit(DumpFlag, Chosen.DumpFolder);
+}
+
+std::string encode(unsigned Value) { return std::to_string(Value); }
+std::string encode(const std::string &Value) { return Value; }
+void decode(StringRef Text, bool &Value) { Value = Text != "0"; }
+void decode(StringRef Text, unsigned &Value) { Text.getAsInteger(10, Value); }
+void decode(StringRef Text, std::string &Value) { Value = Text; }
+
+/// A record is the source file's name, then NAME=VALUE for each flag.
+StringRef fileOf(const MDNode *Record) {
+  return cast<MDString>(Record->getOperand(0))->getString();
+}
+
+std::optional<StringRef> valueIn(const MDNode *Record, const cl::Option &Flag) {
+  for (const MDOperand &Entry : drop_begin(Record->operands()))
+    if (auto [Name, Value] = cast<MDString>(Entry)->getString().split('=');
+        Name == Flag.ArgStr)
+      return Value;
+  return std::nullopt;
 }
 
 /// Finds a wrong scheduler or model now, not in the first file with a graph.
@@ -110,6 +151,44 @@ Expected<Options> Options::fromCommandLine() {
                                  tryScheduler(Chosen)))
     return Failure;
   return Chosen;
+}
+
+bool Options::defersToLink() { return LtoFlag == Step::Link; }
+
+void Options::record(Module &M) const {
+  LLVMContext &Context = M.getContext();
+  SmallVector<Metadata *, 4> Record{
+      MDString::get(Context, M.getSourceFileName())};
+  forEachSetting(*this, [&](const cl::Option &Flag, const auto &Value) {
+    if (Flag.getNumOccurrences())
+      Record.push_back(
+          MDString::get(Context, Flag.ArgStr.str() + "=" + encode(Value)));
+  });
+  M.getOrInsertNamedMetadata(RecordName)
+      ->addOperand(MDNode::get(Context, Record));
+}
+
+Options Options::withRecorded(const Module &M, bool Complete) const {
+  Options Result = *this;
+  const NamedMDNode *All = M.getNamedMetadata(RecordName);
+  if (!All)
+    return Result;
+  // ThinLTO imports the records of other files along with their functions.
+  SmallVector<const MDNode *, 8> Records(All->operands());
+  if (!Records.empty() && fileOf(Records[0]) == M.getSourceFileName())
+    Records.truncate(1);
+  forEachSetting(Result, [&](const cl::Option &Flag, auto &Value) {
+    for (const MDNode *Record : reverse(Records))
+      if (auto Text = valueIn(Record, Flag); Text && !Flag.getNumOccurrences())
+        decode(*Text, Value);
+  });
+  // One file's leave to round differently does not extend to another's code.
+  if (!ReassociateFlag.getNumOccurrences())
+    Result.Reassociate =
+        Complete && all_of(All->operands(), [](const MDNode *Record) {
+          return valueIn(Record, ReassociateFlag) == "1";
+        });
+  return Result;
 }
 
 bool Options::selects(const Function &F) const {

@@ -1,14 +1,22 @@
 #include "heddle/LLVM/Passes.h"
-#include "heddle/LLVM/Pipeline.h"
+#include "heddle/LLVM/DeclaredFootprints.h"
+#include "heddle/LLVM/Fortran.h"
+#include "heddle/LLVM/LinkTime.h"
 #include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/IPO/ElimAvailExtern.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/IPO/GlobalOpt.h"
+#include "llvm/Transforms/IPO/SCCP.h"
 
 using namespace llvm;
 
 namespace heddle {
 
 namespace {
+using Phase = ThinOrFullLTOPhase;
+
 struct StagePass : PassInfoMixin<StagePass> {
   StagePass(Stage *Run, bool Loops = true, bool Graphs = true)
       : Run(Run), Loops(Loops), Graphs(Graphs) {}
@@ -17,7 +25,9 @@ struct StagePass : PassInfoMixin<StagePass> {
     Expected<Options> Chosen = Options::fromCommandLine();
     if (!Chosen) {
       std::string Problem = toString(Chosen.takeError());
-      if (Run != keepNamedFunctions) // Once is enough.
+      // Once is enough.
+      if (!is_contained({checkFootprints, keepNamedFunctions, expandFortran},
+                        Run))
         M.getContext().emitError("heddle: " + Problem);
       return PreservedAnalyses::all();
     }
@@ -53,26 +63,112 @@ bool addByName(StringRef Name, ModulePassManager &Passes,
     Passes.addPass(StagePass(Found->second));
   return Found != std::end(Known);
 }
+
+/// The stock passes that are being held back, because they would come too early
+/// for Heddle at link time. Each pipeline has its own list.
+using HeldBack = std::shared_ptr<ArrayRef<StringLiteral>>;
+
+/// Full LTO runs these in the compile step and again in the linker.
+constexpr StringLiteral ObscureLoops[] = {
+    "LoopDistributePass",      "LoopVectorizePass",
+    "LoopLoadEliminationPass", "SLPVectorizerPass",
+    "VectorCombinePass",       "LoopUnrollAndJamPass",
+    "LoopUnrollPass",          "WarnMissedTransformationsPass",
+    "DivRemPairsPass"};
+constexpr StringLiteral DropsImports[] = {"EliminateAvailableExternallyPass"};
+
+struct HoldBackPass : PassInfoMixin<HoldBackPass> {
+  HoldBackPass(HeldBack Held, ArrayRef<StringLiteral> Names)
+      : Held(std::move(Held)), Names(Names) {}
+  PreservedAnalyses run(Module &, ModuleAnalysisManager &) const {
+    *Held = Names;
+    return PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+
+  HeldBack Held;
+  ArrayRef<StringLiteral> Names;
+};
+
+void addParallelization(ModulePassManager &Passes, Stage *Run) {
+  Passes.addPass(StagePass(Run));
+  Passes.addPass(RequireAnalysisPass<GlobalsAA, Module>());
+}
+
+/// After inlining, which shows the most, and before the vectorizer, which then
+/// treats the outlined loops as it does the original ones.
+void addBeforeVectorizer(ModulePassManager &Passes, Phase Now,
+                         const HeldBack &Held) {
+  if (Now == Phase::ThinLTOPostLink) {
+    Passes.addPass(StagePass(parallelizeLinked));
+    Passes.addPass(HoldBackPass(Held, {}));
+    Passes.addPass(EliminateAvailableExternallyPass());
+    Passes.addPass(RequireAnalysisPass<GlobalsAA, Module>());
+  } else if (Now == Phase::None || !Options::defersToLink()) {
+    addParallelization(Passes, parallelize);
+  } else if (Now == Phase::ThinLTOPreLink) {
+    Passes.addPass(StagePass(deferToThinLink));
+  } else if (Now == Phase::FullLTOPreLink) {
+    Passes.addPass(StagePass(deferToLink));
+    Passes.addPass(HoldBackPass(Held, ObscureLoops));
+  }
+}
+
+/// Full LTO has no extension point between its inliner and its vectorizer, so
+/// the merged module is inlined and simplified ahead of both.
+void addToFullLink(ModulePassManager &Passes, PassBuilder &Builder,
+                   OptimizationLevel Level) {
+  Passes.addPass(StagePass(keepNamedFunctions));
+  Passes.addPass(GlobalDCEPass());
+  Passes.addPass(IPSCCPPass(IPSCCPOptions(/*AllowFuncSpec=*/false)));
+  Passes.addPass(GlobalOptPass());
+  Passes.addPass(Builder.buildInlinerPipeline(Level, Phase::FullLTOPostLink));
+  Passes.addPass(GlobalOptPass());
+  Passes.addPass(GlobalDCEPass());
+  addParallelization(Passes, parallelizeLinked);
+}
 } // namespace
 
 void registerPasses(PassBuilder &Builder) {
   Builder.registerPipelineParsingCallback(addByName);
+
+  auto Held = std::make_shared<ArrayRef<StringLiteral>>();
+  if (auto *Instrumentation = Builder.getPassInstrumentationCallbacks())
+    Instrumentation->registerShouldRunOptionalPassCallback(
+        [Held](StringRef Name, const Any &) {
+          return !is_contained(*Held, Name);
+        });
+
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel Level) {
-        if (Level != OptimizationLevel::O0)
-          Passes.addPass(StagePass(keepNamedFunctions));
+        Passes.addPass(StagePass(checkFootprints));
+        if (Level == OptimizationLevel::O0)
+          return;
+        Passes.addPass(StagePass(keepNamedFunctions));
+        Passes.addPass(StagePass(expandFortran));
       });
-  // After inlining, which shows the most, and before the vectorizer, which then
-  // treats the outlined loops as it does the original ones.
-  Builder.registerOptimizerEarlyEPCallback([](ModulePassManager &Passes,
-                                              OptimizationLevel Level,
-                                              ThinOrFullLTOPhase Phase) {
-    if (Level == OptimizationLevel::O0 ||
-        Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
-      return;
-    Passes.addPass(StagePass(parallelize));
-    Passes.addPass(RequireAnalysisPass<GlobalsAA, Module>());
-  });
+  Builder.registerPipelineEarlySimplificationEPCallback(
+      [Held](ModulePassManager &Passes, OptimizationLevel Level, Phase Now) {
+        if (Level == OptimizationLevel::O0 || Now != Phase::ThinLTOPostLink)
+          return;
+        Passes.addPass(StagePass(keepNamedFunctions));
+        Passes.addPass(HoldBackPass(Held, DropsImports));
+      });
+  Builder.registerOptimizerEarlyEPCallback(
+      [Held](ModulePassManager &Passes, OptimizationLevel Level, Phase Now) {
+        if (Level != OptimizationLevel::O0)
+          addBeforeVectorizer(Passes, Now, Held);
+      });
+  Builder.registerOptimizerLastEPCallback(
+      [Held](ModulePassManager &Passes, OptimizationLevel, Phase Now) {
+        if (Now == Phase::FullLTOPreLink)
+          Passes.addPass(HoldBackPass(Held, {}));
+      });
+  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [&Builder](ModulePassManager &Passes, OptimizationLevel Level) {
+        if (Level != OptimizationLevel::O0)
+          addToFullLink(Passes, Builder, Level);
+      });
 }
 
 } // namespace heddle

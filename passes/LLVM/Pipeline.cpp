@@ -1,10 +1,21 @@
 #include "heddle/LLVM/Pipeline.h"
+#include "heddle/LLVM/DeclaredFootprints.h"
 #include "heddle/LLVM/Emission/Emit.h"
+#include "heddle/LLVM/LinkTime.h"
+#include "heddle/LLVM/Normalize.h"
 #include "heddle/LLVM/Planning/Report.h"
 #include "heddle/LLVM/Specialize.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/GVN.h"
+#include "llvm/Transforms/Scalar/IndVarSimplify.h"
+#include "llvm/Transforms/Scalar/LICM.h"
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
@@ -60,6 +71,31 @@ bool closeSwitches(Function &F, const LoopInfo &LI) {
   return Changed;
 }
 
+void simplify(const Rewritten &Functions, FunctionAnalysisManager &FAM) {
+  FunctionPassManager Passes;
+  Passes.addPass(SROAPass(SROAOptions::ModifyCFG));
+  Passes.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
+  Passes.addPass(InstCombinePass());
+  Passes.addPass(SimplifyCFGPass());
+  Passes.addPass(createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()),
+                                                 /*UseMemorySSA=*/true));
+  Passes.addPass(GVNPass());
+  Passes.addPass(createFunctionToLoopPassAdaptor(IndVarSimplifyPass()));
+  Passes.addPass(InstCombinePass());
+  for (Function *F : Functions) {
+    FAM.invalidate(*F, PreservedAnalyses::none());
+    Passes.run(*F, FAM);
+  }
+}
+
+void normalize(Module &M, FunctionAnalysisManager &FAM, const Options &Chosen) {
+  Rewritten Changed;
+  passLocalsByValue(M, FAM, Chosen, Changed);
+  simplify(Changed, FAM);
+  for (Function &F : M)
+    dropIdleContraction(F);
+}
+
 std::unique_ptr<Planner> plan(Module &M, FunctionAnalysisManager &FAM,
                               const Options &Chosen) {
   prepare(M, FAM, Chosen);
@@ -112,10 +148,15 @@ bool parallelize(Module &M, FunctionAnalysisManager &FAM,
                  const Options &Chosen) {
   if (!isSupportedTarget(M))
     return false;
+  normalize(M, FAM, Chosen);
+  LentBodies Declared(M, FAM);
   // A first plan shows which functions would gain from knowing their callers.
   std::unique_ptr<Planner> Planned = plan(M, FAM, Chosen);
   if (specializeForCallers(*Planned))
     Planned = plan(M, FAM, Chosen);
+  // The regions of an imported function are its own file's business.
+  Planned->Plans.remove_if(
+      [](auto &Entry) { return isImported(*Entry.first); });
   numberRegions(*Planned);
 
   // Plans point into their callees, so nothing changes until all are reported.
@@ -133,6 +174,7 @@ bool parallelize(Module &M, FunctionAnalysisManager &FAM,
 
 bool printFootprints(Module &M, FunctionAnalysisManager &FAM,
                      const Options &Chosen) {
+  LentBodies Declared(M, FAM);
   bool Changed = prepare(M, FAM, Chosen);
   Summaries Known(M, FAM);
   for (Function &F : M)
@@ -164,6 +206,8 @@ bool printPointers(Module &M, FunctionAnalysisManager &, const Options &) {
 
 bool printPlans(Module &M, FunctionAnalysisManager &FAM,
                 const Options &Chosen) {
+  normalize(M, FAM, Chosen);
+  LentBodies Declared(M, FAM);
   std::unique_ptr<Planner> Planned = plan(M, FAM, Chosen);
   numberRegions(*Planned);
   for (auto &[_, Plan] : Planned->Plans)

@@ -33,13 +33,23 @@ struct Argument {
 /// What the command line asks for, as far as Heddle cares.
 struct Request {
   bool HasLinkableInput = false;
-  bool StopsBeforeFinalLink = false;
+  bool StopsBeforeLink = false;
+  bool PartialLink = false;
   bool Static = false;
   bool ThreadSanitizer = false;
   bool Freestanding = false;
   bool NoDefaultLibraries = false;
   bool NarrowPointers = false;
   bool OtherTriple = false;
+  bool HasSource = false;
+  bool Shared = false;
+  bool Lto = false;
+  bool Quiet = false;
+  /// The values of -fuse-ld= and --ld-path=.
+  StringRef Linker, LinkerPath;
+
+  bool namesLinker() const { return !Linker.empty() || !LinkerPath.empty(); }
+  StringRef linker() const { return LinkerPath.empty() ? Linker : LinkerPath; }
 
   bool isForeign() const { return NarrowPointers || OtherTriple; }
 };
@@ -55,6 +65,7 @@ bool takesValue(StringRef Option) {
                                             "-B",
                                             "-D",
                                             "-I",
+                                            "-J",
                                             "-L",
                                             "-MF",
                                             "-MJ",
@@ -64,6 +75,7 @@ bool takesValue(StringRef Option) {
                                             "-U",
                                             "-Xassembler",
                                             "-Xclang",
+                                            "-Xflang",
                                             "-Xlinker",
                                             "-Xpreprocessor",
                                             "-e",
@@ -79,6 +91,8 @@ bool takesValue(StringRef Option) {
                                             "-iwithprefix",
                                             "-l",
                                             "-mllvm",
+                                            "-mmlir",
+                                            "-module-dir",
                                             "-o",
                                             "-resource-dir",
                                             "-rpath",
@@ -114,6 +128,13 @@ bool isHeader(StringRef File, StringRef Language) {
                       sys::path::extension(File));
 }
 
+bool isSource(StringRef File, StringRef Language) {
+  StringRef Suffix = sys::path::extension(File);
+  return Language != "none" ||
+         (!is_contained({"", ".o", ".obj", ".lo", ".a", ".so"}, Suffix) &&
+          !File.contains(".so."));
+}
+
 bool isRuntimeTriple(StringRef Name) {
   Triple Wanted(Triple::normalize(Name)), Own(LLVM_HOST_TRIPLE);
   return Wanted.getArch() == Own.getArch() && Wanted.getOS() == Own.getOS() &&
@@ -126,11 +147,24 @@ Request classify(ArrayRef<Argument> Args) {
   StringRef Language = "none";
   for (const Argument &A : Args) {
     StringRef Text = A.Text;
+    R.HasSource |= A.IsInput && isSource(Text, Language);
     if (A.IsInput)
       R.HasLinkableInput |= !Text.empty() && !isHeader(Text, Language);
-    else if (A.is({"-c", "-S", "-E", "-r", "-Wl,-r", "-Wl,--relocatable",
+    else if (A.is({"-flto", "-fno-lto"}) || Text.starts_with("-flto="))
+      R.Lto = Text != "-fno-lto";
+    else if (Text.consume_front("-fuse-ld="))
+      R.Linker = Text;
+    else if (Text.consume_front("--ld-path="))
+      R.LinkerPath = Text;
+    else if (A.is({"-shared", "--shared"}))
+      R.Shared = true;
+    else if (Text == "-w")
+      R.Quiet = true;
+    else if (A.is({"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only",
                    "--emit-static-lib"}))
-      R.StopsBeforeFinalLink = true;
+      R.StopsBeforeLink = true;
+    else if (A.is({"-r", "-Wl,-r", "-Wl,--relocatable"}))
+      R.PartialLink = true;
     else if (Text.starts_with("-l") || Text.starts_with("-Wl,") ||
              Text == "-Xlinker")
       R.HasLinkableInput = true;
@@ -164,39 +198,72 @@ StringRef reasonToStayOut(const Request &R) {
   return {};
 }
 
-void appendQuietly(Command &C, ArrayRef<std::string> Args) {
-  C.Args.emplace_back("--start-no-unused-arguments");
-  append_range(C.Args, Args);
-  C.Args.emplace_back("--end-no-unused-arguments");
-}
-
-void appendRuntime(Command &C, const Request &R, StringRef LibDir) {
-  std::string Dir =
-      LibDir.str() + (R.ThreadSanitizer && !R.Static ? "/tsan" : "");
-  C.Needs.push_back(Dir + (R.Static ? "/libHeddleRT.a" : "/libHeddleRT.so"));
-  std::vector<std::string> Args = {
-      "-L" + Dir, "-Wl,--push-state,--as-needed,-lHeddleRT,--pop-state"};
-  // A static PIE that has an rpath crashes in glibc's start-up code.
-  if (!R.Static)
-    append_values(Args, "-rpath", Dir);
-  else if (!R.NoDefaultLibraries)
-    Args.emplace_back("-lm");
-  appendQuietly(C, Args);
-}
-
-} // namespace
-
-Command buildCommand(ArrayRef<const char *> RawArgs, StringRef LibDir) {
-  std::vector<Argument> Args = split(RawArgs);
-  Request R = classify(Args);
-  StringRef Reason = reasonToStayOut(R);
-
-  Command C;
-  if (Reason.empty()) {
-    C.Needs.push_back(LibDir.str() + "/libHeddle.so");
-    appendQuietly(C, {"-fpass-plugin=" + C.Needs.back()});
+class Builder {
+public:
+  Builder(ArrayRef<const char *> RawArgs, const Toolchain &Tools)
+      : Args(split(RawArgs)), R(classify(Args)), Tools(Tools),
+        Plugin(Tools.Prefix + "/lib/libHeddle.so"), Reason(reasonToStayOut(R)) {
   }
+  Command build();
 
+private:
+  bool linksWithLld() const {
+    return R.namesLinker() ? sys::path::filename(R.linker()).contains("lld")
+                           : R.Lto && Tools.HasLld;
+  }
+  void appendQuietly(ArrayRef<std::string> Words);
+  void appendForCompiler(ArrayRef<std::string> Words);
+  void appendOption(StringRef Option);
+  void appendPlugin();
+  void appendUsers();
+  void appendRuntime();
+  void appendLinkTime();
+
+  std::vector<Argument> Args;
+  Request R;
+  const Toolchain &Tools;
+  std::string Plugin;
+  StringRef Reason;
+  SmallVector<StringRef, 4> PluginOptions;
+  Command C;
+};
+
+/// Flang has no such brackets, and is given only what it will use.
+void Builder::appendQuietly(ArrayRef<std::string> Words) {
+  if (!Tools.Fortran)
+    C.Args.emplace_back("--start-no-unused-arguments");
+  append_range(C.Args, Words);
+  if (!Tools.Fortran)
+    C.Args.emplace_back("--end-no-unused-arguments");
+}
+
+void Builder::appendForCompiler(ArrayRef<std::string> Words) {
+  if (!Tools.Fortran || R.HasSource)
+    appendQuietly(Words);
+}
+
+/// Plain -mllvm also reaches the assembler, which loads no plugin.
+void Builder::appendOption(StringRef Option) {
+  std::string Pass = Tools.Fortran ? "-Xflang" : "-Xclang";
+  if (Reason.empty())
+    appendForCompiler({Pass, "-mllvm", Pass, Option.str()});
+}
+
+void Builder::appendPlugin() {
+  if (!Tools.Fortran)
+    appendQuietly({"-idirafter", Tools.Prefix + "/include"});
+  if (!Reason.empty())
+    return;
+  C.Needs.push_back(Plugin);
+  appendForCompiler({"-fpass-plugin=" + Plugin});
+  // Flang would read the options before it loads a pass plugin.
+  if (Tools.Fortran)
+    appendForCompiler({"-Xflang", "-load", "-Xflang", Plugin});
+  if (R.Lto && !linksWithLld())
+    appendOption("-heddle-lto=compile");
+}
+
+void Builder::appendUsers() {
   for (const Argument &A : Args) {
     StringRef Option = A.valueOf("-mllvm", "-mllvm=").value_or("");
     if (A.IsInput) {
@@ -204,27 +271,85 @@ Command buildCommand(ArrayRef<const char *> RawArgs, StringRef LibDir) {
       bool LooksLikeOption = A.Text.starts_with("-") && A.Text != "-";
       C.Args.push_back((LooksLikeOption ? "./" : "") + A.Text.str());
     } else if (Option.ltrim('-').starts_with("heddle-")) {
-      // Plain -mllvm also reaches the assembler, which loads no plugin.
-      if (Reason.empty())
-        appendQuietly(C, {"-Xclang", "-mllvm", "-Xclang", Option.str()});
+      appendOption(Option);
+      PluginOptions.push_back(Option);
     } else if (A.Text.starts_with("-Rpass") && A.Text.contains("heddle")) {
-      appendQuietly(C, {A.Text.str()});
-      if (A.Text.starts_with("-Rpass-missed"))
-        C.Remark = Reason;
+      if (R.Lto)
+        appendQuietly({A.Text.str()});
+      else
+        appendForCompiler({A.Text.str()});
+      if (A.Text.starts_with("-Rpass-missed") && !Reason.empty())
+        C.Note = "remark: nothing is parallelized: " + Reason.str();
     } else {
       C.Args.push_back(A.Text.str());
       if (A.Value)
         C.Args.push_back(A.Value->str());
     }
   }
+}
 
+void Builder::appendRuntime() {
+  std::string Dir =
+      Tools.Prefix + (R.ThreadSanitizer && !R.Static ? "/lib/tsan" : "/lib");
+  C.Needs.push_back(Dir + (R.Static ? "/libHeddleRT.a" : "/libHeddleRT.so"));
+  std::vector<std::string> Words = {
+      "-L" + Dir, "-Wl,--push-state,--as-needed,-lHeddleRT,--pop-state"};
+  // A static PIE that has an rpath crashes in glibc's start-up code.
+  if (!R.Static)
+    append_values(Words, "-rpath", Dir);
+  else if (!R.NoDefaultLibraries)
+    Words.emplace_back("-lm");
+  appendQuietly(Words);
+}
+
+/// Only lld loads plugins. The one in lib/heddle is a script that tells it to.
+void Builder::appendLinkTime() {
+  if (!linksWithLld()) {
+    if (R.Lto && !R.Quiet)
+      C.Note = "warning: only lld can run Heddle across files, but " +
+               (R.namesLinker() ? "the linker is '" + R.linker().str() + "'"
+                                : "it is not installed") +
+               "; files that were compiled for lld stay serial";
+    return;
+  }
+  std::vector<std::string> Words;
+  auto ToLinker = [&](const Twine &Word) {
+    append_values(Words, "-Xlinker", Word.str());
+  };
+  if (!R.namesLinker())
+    Words.emplace_back("-fuse-ld=lld");
+  if (!R.linker().contains('/') && R.LinkerPath.empty()) {
+    Words.push_back("-B" + Tools.Prefix + "/lib/heddle");
+  } else if (R.Lto) {
+    ToLinker("--load-pass-plugin=" + Plugin);
+    ToLinker("-mllvm=-load=" + Plugin);
+  }
+  if (R.Lto)
+    for (StringRef Option : PluginOptions)
+      ToLinker("-mllvm=" + Option);
+  appendQuietly(Words);
+}
+
+Command Builder::build() {
+  appendPlugin();
+  appendUsers();
   // A last option that lacks its value must not take one of ours.
   bool Incomplete = !Args.empty() && !Args.back().IsInput &&
                     !Args.back().Value && takesValue(Args.back().Text);
-  if (R.HasLinkableInput && !R.StopsBeforeFinalLink && !R.isForeign() &&
-      !Incomplete)
-    appendRuntime(C, R, LibDir);
+  if (!R.HasLinkableInput || R.StopsBeforeLink || R.isForeign() || Incomplete)
+    return C;
+  if (!R.PartialLink)
+    appendRuntime();
+  // libtool links shared libraries with -nostdlib, and names libc itself.
+  if (Reason.empty() || R.Shared || R.PartialLink)
+    appendLinkTime();
   return C;
+}
+
+} // namespace
+
+Command buildCommand(ArrayRef<const char *> Args, const Toolchain &Tools) {
+  return Builder(Args, Tools).build();
 }
 
 } // namespace heddle::driver

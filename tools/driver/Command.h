@@ -14,11 +14,19 @@ struct Command {
   std::vector<std::string> Args;
   /// The files of Heddle's installation that Args relies on.
   std::vector<std::string> Needs;
-  /// Why the plugin was left out, if it was and the user asked for remarks.
-  std::string Remark;
+  /// A remark or warning that Heddle does less than the user may expect.
+  std::string Note;
 };
 
-/// Adds the plugin and the runtime in \p LibDir to \p Args, whose response
+struct Toolchain {
+  /// Where Heddle is installed.
+  std::string Prefix;
+  /// The compiler is Flang.
+  bool Fortran = false;
+  bool HasLld = false;
+};
+
+/// Adds the plugin and the runtime to \p Args, whose response
 /// files are already expanded. Nothing added can cause a warning, reach the
 /// assembler, or make Clang link when it would not have. For example,
 ///
@@ -28,7 +36,7 @@ struct Command {
 ///
 ///   [-fpass-plugin=...] a.c b.S [-Xclang -mllvm -Xclang -heddle-force]
 ///   [-L... -lHeddleRT -rpath ...]
-Command buildCommand(llvm::ArrayRef<const char *> Args, llvm::StringRef LibDir);
+Command buildCommand(llvm::ArrayRef<const char *> Args, const Toolchain &Tools);
 
 } // namespace heddle::driver
 

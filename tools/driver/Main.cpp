@@ -1,4 +1,5 @@
-// heddle-cc and heddle-c++: replace this process with Clang plus Heddle.
+// heddle-cc, heddle-c++ and heddle-flang: replace this process with Clang or
+// Flang, plus Heddle.
 #include "Command.h"
 #include "FindClang.h"
 
@@ -44,7 +45,9 @@ static Error execute(const std::string &Program, ArrayRef<std::string> Args) {
 }
 
 static Error run(StringRef Self, ArrayRef<const char *> Given) {
-  Expected<std::string> Clang = findClang();
+  StringRef Name = sys::path::filename(Self);
+  bool Fortran = Name.contains("flang");
+  Expected<std::string> Clang = Fortran ? findFlang() : findClang();
   if (!Clang)
     return Clang.takeError();
 
@@ -53,18 +56,18 @@ static Error run(StringRef Self, ArrayRef<const char *> Given) {
   cl::ExpansionContext Expander(Allocator, cl::TokenizeGNUCommandLine);
   if (Error E = Expander.expandResponseFiles(Args))
     return E;
-  if (!Args.empty() && StringRef(Args.front()).starts_with("-cc1"))
+  if (!Args.empty() &&
+      StringRef(Args.front()).starts_with(Fortran ? "-fc1" : "-cc1"))
     return execute(*Clang,
                    std::vector<std::string>(Given.begin(), Given.end()));
 
-  StringRef Name = sys::path::filename(Self);
   StringRef Prefix = sys::path::parent_path(sys::path::parent_path(Self));
-  Command C = buildCommand(Args, Prefix.str() + "/lib");
+  Command C = buildCommand(Args, {Prefix.str(), Fortran, hasLld(*Clang)});
   for (const std::string &File : C.Needs)
     if (!sys::fs::exists(File))
       return createStringError("Heddle's installation lacks '" + File + "'");
-  if (!C.Remark.empty())
-    errs() << Name << ": remark: nothing is parallelized: " << C.Remark << '\n';
+  if (!C.Note.empty())
+    errs() << Name << ": " << C.Note << '\n';
   if (Name.contains("++"))
     C.Args.insert(C.Args.begin(), "--driver-mode=g++");
 

@@ -8,6 +8,7 @@
 
 namespace llvm {
 class Function;
+class Module;
 } // namespace llvm
 
 namespace heddle {
@@ -15,6 +16,14 @@ namespace heddle {
 struct Options {
   /// From the -heddle-... flags. Fails on a value that makes no sense.
   static llvm::Expected<Options> fromCommandLine();
+
+  /// Whether a compile step with LTO leaves the work to the linker.
+  static bool defersToLink();
+  /// Notes in the module, for the linker, the flags that were given.
+  void record(llvm::Module &M) const;
+  /// With the flags that the linker was not given as the module notes them.
+  /// Complete says that all of its code comes from files with notes.
+  Options withRecorded(const llvm::Module &M, bool Complete) const;
 
   bool selects(const llvm::Function &F) const;
   /// Whether the user singled the function out, one way or the other.

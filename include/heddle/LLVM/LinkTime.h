@@ -1,0 +1,25 @@
+// Link-time optimization. The compile step only leaves notes in the bitcode,
+// and the linker's copy of the plugin does the work. See
+// docs/whole-programs.md.
+#ifndef HEDDLE_LLVM_LINKTIME_H
+#define HEDDLE_LLVM_LINKTIME_H
+
+#include "heddle/LLVM/Pipeline.h"
+
+namespace heddle {
+
+/// The compile step: notes the options in the module.
+Stage deferToLink;
+/// Also makes ThinLTO import the callees that the analyses will want to see.
+Stage deferToThinLink;
+/// The link step, on the merged module or on one file with its imports.
+Stage parallelizeLinked;
+
+/// Whether F is here only to be looked at: its code comes from another file.
+bool isImported(const llvm::Function &F);
+/// For a copy of such a function, which is this file's own.
+void clearImported(llvm::Function &Copy);
+
+} // namespace heddle
+
+#endif
