@@ -9,6 +9,18 @@ from pathlib import Path
 from . import BenchError
 from .suite import Program, Suite, enters, reference_of, variant_of
 
+# By language: LLVM's, Heddle's and GCC's.
+COMPILERS = {
+    ".c": ("clang-22", "heddle-cc", "gcc"),
+    ".cpp": ("clang++-22", "heddle-c++", "g++"),
+    ".f90": ("flang-22", "heddle-flang", "gfortran"),
+}
+
+
+def execute(command: list[str]) -> None:
+    if subprocess.run(command).returncode != 0:
+        raise BenchError(f"this failed: {shlex.join(command)}")
+
 
 @dataclass(frozen=True)
 class Builder:
@@ -18,31 +30,38 @@ class Builder:
     heddle_flags: list[str]
 
     def command(self, program: Program, variant: str) -> list[str]:
-        is_c = program.source.suffix == ".c"
-        clang = "clang-22" if is_c else "clang++-22"
-        source = program.source
+        clang, driver, gcc = COMPILERS[program.language]
+        sources, flags = program.sources, program.flags
+        output = self.suite.executable(program, variant)
         kind, _, threads = variant.partition("-")
         if kind == "heddle":
-            driver = self.heddle_build / "bin" / ("heddle-cc" if is_c else "heddle-c++")
-            compiler = [str(driver), *self.heddle_flags]
+            compiler = [str(self.heddle_build / "bin" / driver), *self.heddle_flags]
         elif kind == "openmp":
             compiler = [clang, "-fopenmp"]
-            source = program.openmp_source or source
+            sources = program.openmp_sources
         elif kind == "polly":
             compiler = [clang, "-mllvm", "-polly", "-mllvm", "-polly-parallel"]
         elif kind == "gcc":
-            compiler = ["gcc" if is_c else "g++", f"-ftree-parallelize-loops={threads}"]
+            compiler = [gcc, f"-ftree-parallelize-loops={threads}"]
+            flags = [flag.replace("-flto=thin", "-flto") for flag in flags]
         else:
             compiler = [clang]
+        if kind != "gcc" and any(flag.startswith("-flto") for flag in flags):
+            flags.append("-fuse-ld=lld")
+        if program.language == ".f90":
+            flags += ["-J", str(output.with_name(output.name + ".modules"))]
         libraries = ["-lm", "-Wl,--as-needed", "-lgomp"] if kind == "polly" else ["-lm"]
-        output = str(self.suite.executable(program, variant))
-        return [*compiler, "-O3", f"-march={self.march}", str(source), *libraries, "-o", output]
+        if program.library:
+            flags.append(f"-I{self.heddle_build}/include")
+            sources = [*sources, self.suite.executable(program, "library.o")]
+        words = [*compiler, "-O3", f"-march={self.march}", *flags, *sources, *libraries]
+        return [*map(str, words), "-o", str(output)]
 
     def build(self, program: Program, variant: str) -> None:
         executable = self.suite.executable(program, variant)
         record = executable.with_name(executable.name + ".command")
         command = self.command(program, variant)
-        inputs = [*program.source.parent.glob(f"{program.name}.*"), *self.suite.sources.glob("*.h")]
+        inputs = [*program.files, *self.suite.sources.glob("*.h")]
         if variant == "heddle":
             inputs += [Path(command[0]), self.heddle_build / "lib/libHeddle.so"]
         for path in inputs:
@@ -58,8 +77,13 @@ class Builder:
 
         print(f"compiling {executable.name}", file=sys.stderr)
         executable.parent.mkdir(parents=True, exist_ok=True)
-        if subprocess.run(command).returncode != 0:
-            raise BenchError(f"this failed: {shlex.join(command)}")
+        if program.language == ".f90":
+            Path(command[command.index("-J") + 1]).mkdir(exist_ok=True)
+        if program.library:
+            output = str(self.suite.executable(program, "library.o"))
+            compile_once = ["clang-22", "-O3", f"-march={self.march}", "-c", str(program.library)]
+            execute([*compile_once, "-o", output])
+        execute(command)
         record.write_text(shlex.join(command))
 
     def build_all(self, program: Program, contenders: list[str], threads: list[int]) -> list[Path]:

@@ -21,7 +21,7 @@ def pack(archive: Path, tools: Path, suite: Suite, built: dict[Program, list[Pat
     files = {"bench": tools / "bench"}
     files |= {f"benchlib/{path.name}": path for path in (tools / "benchlib").glob("*.py")}
     for program, executables in built.items():
-        for source in filter(None, [program.source, program.openmp_source]):
+        for source in program.files:
             files[f"programs/{source.relative_to(suite.sources)}"] = source
         for executable in executables:
             files[f"executables/{executable.relative_to(suite.executables)}"] = executable

@@ -1,5 +1,7 @@
 """The programs, the contenders, and where their executables lie."""
 
+import re
+import shutil
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -11,6 +13,8 @@ CONTENDERS = ["plain", "heddle", "heddle-1", "openmp", "polly", "gcc"]
 
 @dataclass(frozen=True)
 class Program:
+    """One file, or a folder of files that are linked together."""
+
     group: str
     source: Path
 
@@ -19,17 +23,47 @@ class Program:
         return self.source.stem
 
     @property
-    def openmp_source(self) -> Path | None:
-        """The twin NAME.omp.c if there is one, else the source if it has pragmas."""
-        twin = self.source.with_suffix(".omp" + self.source.suffix)
-        if twin.exists():
-            return twin
-        return self.source if "#pragma omp" in self.source.read_text() else None
+    def files(self) -> list[Path]:
+        """All that belongs to it: sources, twins, headers and flags."""
+        if self.source.is_dir():
+            return sorted(self.source.iterdir())
+        return sorted(self.source.parent.glob(f"{self.name}.*"))
+
+    @property
+    def sources(self) -> list[Path]:
+        """With main last, after the Fortran modules that it uses."""
+        return sorted(filter(is_source, self.files), key=lambda path: path.stem == "main")
+
+    @property
+    def language(self) -> str:
+        return self.sources[-1].suffix
+
+    @property
+    def library(self) -> Path | None:
+        """NAME.binary.c stands for a library whose code no contender sees."""
+        return next((path for path in self.files if path.suffixes == [".binary", ".c"]), None)
+
+    @property
+    def flags(self) -> list[str]:
+        path = self.source / "flags.txt"
+        return path.read_text().split() if path.exists() else []
+
+    @property
+    def openmp_sources(self) -> list[Path]:
+        """Each source, or its twin NAME.omp.c if it has one; none if there is no directive."""
+        twins = [path.with_suffix(".omp" + path.suffix) for path in self.sources]
+        chosen = [t if t.exists() else path for t, path in zip(twins, self.sources, strict=True)]
+        has_directive = any(re.search(r"(pragma |!\$)omp", path.read_text()) for path in chosen)
+        return chosen if has_directive else []
+
+
+def is_source(path: Path) -> bool:
+    return path.suffixes in ([".c"], [".cpp"], [".f90"])
 
 
 @dataclass(frozen=True)
 class Suite:
-    """Each folder of `sources` is a group, and each C or C++ file in it a program."""
+    """Each folder of `sources` is a group, and each source file or folder in it a program."""
 
     sources: Path
     executables: Path
@@ -43,7 +77,7 @@ class Suite:
         programs = [
             Program(source.parent.name, source)
             for source in sorted(self.sources.glob("*/*"))
-            if source.suffixes in ([".c"], [".cpp"])
+            if is_source(source) or source.is_dir()
         ]
         if self.sweep.source.exists():
             programs.append(self.sweep)
@@ -73,4 +107,6 @@ def reference_of(contender: str) -> str:
 def enters(program: Program, contender: str) -> bool:
     if program.group == "sweep":
         return contender in ("plain", "heddle", "openmp")
-    return contender != "openmp" or program.openmp_source is not None
+    if program.language == ".f90" and contender in ("polly", "gcc"):
+        return contender == "gcc" and shutil.which("gfortran") is not None
+    return contender != "openmp" or bool(program.openmp_sources)
