@@ -53,6 +53,8 @@ void LoopLaunch::mergeResults() {
                           From);
   }
   Context.eraseLifetimeMarkers();
+  if (Merged)
+    Merged(Way);
 }
 
 } // namespace heddle

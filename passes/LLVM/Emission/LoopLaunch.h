@@ -30,10 +30,13 @@ public:
   llvm::SmallVector<std::pair<Field, llvm::Value *>, 4> Initial;
   /// Where the context has the value of each phi of the exits.
   llvm::MapVector<llvm::PHINode *, Field> Results;
+  /// Whoever leads the parallel path to an exit itself takes it out of these.
+  llvm::SmallVector<llvm::BasicBlock *, 2> Exits;
+  /// Optional. The last thing that mergeResults does.
+  std::function<void(const Launch &)> Merged;
 
 private:
   llvm::Instruction *In;
-  llvm::SmallVector<llvm::BasicBlock *, 2> Exits;
   /// For each exit: where the parallel path comes from, and where both go on.
   llvm::SmallVector<std::pair<llvm::BasicBlock *, llvm::BasicBlock *>, 2> Joins;
   Field Taken;
