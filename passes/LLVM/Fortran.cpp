@@ -1,4 +1,5 @@
 #include "heddle/LLVM/Fortran.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -310,6 +311,35 @@ bool expandFortran(Module &M, FunctionAnalysisManager &, const Options &) {
             !Call->getFunction()->hasOptNone())
           Expand(*Call);
   return true;
+}
+
+std::vector<Function *> unmarkedLocalProcedures(Module &M) {
+  std::vector<Function *> Found;
+  if (isFromFlang(M) && (M.getPICLevel() == PICLevel::NotPIC ||
+                         M.getPIELevel() != PIELevel::Default))
+    for (Function &F : M)
+      if (F.isStrongDefinitionForLinker() && !F.isDSOLocal())
+        Found.push_back(&F);
+  return Found;
+}
+
+std::string fortranName(StringRef Symbol) {
+  if (Symbol.consume_front("_FortranAio"))
+    return "input or output";
+  if (Symbol.consume_front("_FortranA"))
+    return Symbol.str();
+  if (Symbol == "_QQmain")
+    return "main";
+  if (!Symbol.consume_front("_Q"))
+    return "";
+  // Capitals say what each scope is; the names themselves are in lower case.
+  std::string Name;
+  auto IsTag = [](char C) { return isUpper(C); };
+  while (!(Symbol = Symbol.drop_while(IsTag)).empty()) {
+    Name += (Name.empty() ? "" : "::") + Symbol.take_until(IsTag).str();
+    Symbol = Symbol.drop_until(IsTag);
+  }
+  return Name;
 }
 
 std::optional<LibraryModel> fortranModel(const CallBase &Call) {

@@ -1,10 +1,12 @@
 #include "heddle/LLVM/Pipeline.h"
 #include "heddle/LLVM/DeclaredFootprints.h"
 #include "heddle/LLVM/Emission/Emit.h"
+#include "heddle/LLVM/Fortran.h"
 #include "heddle/LLVM/LinkTime.h"
 #include "heddle/LLVM/Normalize.h"
 #include "heddle/LLVM/Planning/Report.h"
 #include "heddle/LLVM/Specialize.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
@@ -148,6 +150,14 @@ bool parallelize(Module &M, FunctionAnalysisManager &FAM,
                  const Options &Chosen) {
   if (!isSupportedTarget(M))
     return false;
+  // Only for now: the mark would also change which relocations the code needs.
+  std::vector<Function *> Procedures = unmarkedLocalProcedures(M);
+  for (Function *F : Procedures)
+    F->setDSOLocal(true);
+  scope_exit Restore([&] {
+    for (Function *F : Procedures)
+      F->setDSOLocal(false);
+  });
   normalize(M, FAM, Chosen);
   LentBodies Declared(M, FAM);
   // A first plan shows which functions would gain from knowing their callers.
@@ -167,7 +177,9 @@ bool parallelize(Module &M, FunctionAnalysisManager &FAM,
         M.getContext().emitError("heddle: cannot dump a graph: " +
                                  toString(std::move(Failure)));
   }
-  for (auto &[_, Plan] : Planned->Plans)
+  // Callers first: a speculative stage inlines its callees as they were
+  // planned.
+  for (auto &[_, Plan] : reverse(Planned->Plans))
     emit(Plan, Chosen);
   return true;
 }

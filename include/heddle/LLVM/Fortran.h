@@ -12,6 +12,13 @@ namespace heddle {
 /// which then keeps most descriptors in registers.
 Stage expandFortran;
 
+/// The procedures that nothing can replace, but that Flang does not mark so.
+std::vector<llvm::Function *> unmarkedLocalProcedures(llvm::Module &M);
+
+/// "mod::solve" for _QMmodPsolve. Empty if the
+/// symbol is not one of Flang's.
+std::string fortranName(llvm::StringRef Symbol);
+
 std::optional<LibraryModel> fortranModel(const llvm::CallBase &Call);
 
 } // namespace heddle
