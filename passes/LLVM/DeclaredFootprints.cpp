@@ -1,5 +1,6 @@
 #include "heddle/LLVM/DeclaredFootprints.h"
 #include "heddle/LLVM/Analysis/Refusal.h"
+#include "heddle/LLVM/Planning/Planner.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
@@ -226,7 +227,7 @@ bool checkFootprints(Module &M, FunctionAnalysisManager &, const Options &) {
 LentBodies::LentBodies(Module &M, FunctionAnalysisManager &FAM) : FAM(FAM) {
   for (const Declaration &D : declarationsIn(M)) {
     if (D.Model)
-      D.Model->addFnAttr(Attribute::Cold); // Its own loops are of no interest.
+      D.Model->addFnAttr(AlreadyDone); // Its own loops never run.
     Function *F = D.Target;
     if (!F || !F->isDeclaration() || F->isVarArg() ||
         (D.Model && !haveSameParameters(*F, *D.Model)))

@@ -114,7 +114,7 @@ bool deferToThinLink(Module &M, FunctionAnalysisManager &FAM,
   deferToLink(M, FAM, Chosen);
   for (Function &F : M) {
     if (F.isDeclarationForLinker() || F.hasOptNone() ||
-        F.hasFnAttribute(Attribute::Cold) || F.hasFnAttribute(Attribute::Naked))
+        F.hasFnAttribute(Attribute::Naked))
       continue;
     if (none_of(instructions(F), isHopeless))
       allowImport(F);

@@ -1,23 +1,12 @@
 #include "heddle/LLVM/Pipeline.h"
-#include "heddle/LLVM/DeclaredFootprints.h"
 #include "heddle/LLVM/Emission/Emit.h"
-#include "heddle/LLVM/Fortran.h"
 #include "heddle/LLVM/LinkTime.h"
 #include "heddle/LLVM/Normalize.h"
 #include "heddle/LLVM/Planning/Report.h"
 #include "heddle/LLVM/Specialize.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/InstCombine/InstCombine.h"
-#include "llvm/Transforms/Scalar/EarlyCSE.h"
-#include "llvm/Transforms/Scalar/GVN.h"
-#include "llvm/Transforms/Scalar/IndVarSimplify.h"
-#include "llvm/Transforms/Scalar/LICM.h"
-#include "llvm/Transforms/Scalar/LoopPassManager.h"
-#include "llvm/Transforms/Scalar/SROA.h"
-#include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
@@ -73,31 +62,6 @@ bool closeSwitches(Function &F, const LoopInfo &LI) {
   return Changed;
 }
 
-void simplify(const Rewritten &Functions, FunctionAnalysisManager &FAM) {
-  FunctionPassManager Passes;
-  Passes.addPass(SROAPass(SROAOptions::ModifyCFG));
-  Passes.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
-  Passes.addPass(InstCombinePass());
-  Passes.addPass(SimplifyCFGPass());
-  Passes.addPass(createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()),
-                                                 /*UseMemorySSA=*/true));
-  Passes.addPass(GVNPass());
-  Passes.addPass(createFunctionToLoopPassAdaptor(IndVarSimplifyPass()));
-  Passes.addPass(InstCombinePass());
-  for (Function *F : Functions) {
-    FAM.invalidate(*F, PreservedAnalyses::none());
-    Passes.run(*F, FAM);
-  }
-}
-
-void normalize(Module &M, FunctionAnalysisManager &FAM, const Options &Chosen) {
-  Rewritten Changed;
-  passLocalsByValue(M, FAM, Chosen, Changed);
-  simplify(Changed, FAM);
-  for (Function &F : M)
-    dropIdleContraction(F);
-}
-
 std::unique_ptr<Planner> plan(Module &M, FunctionAnalysisManager &FAM,
                               const Options &Chosen) {
   prepare(M, FAM, Chosen);
@@ -150,16 +114,7 @@ bool parallelize(Module &M, FunctionAnalysisManager &FAM,
                  const Options &Chosen) {
   if (!isSupportedTarget(M))
     return false;
-  // Only for now: the mark would also change which relocations the code needs.
-  std::vector<Function *> Procedures = unmarkedLocalProcedures(M);
-  for (Function *F : Procedures)
-    F->setDSOLocal(true);
-  scope_exit Restore([&] {
-    for (Function *F : Procedures)
-      F->setDSOLocal(false);
-  });
-  normalize(M, FAM, Chosen);
-  LentBodies Declared(M, FAM);
+  Normalized Shown(M, FAM, Chosen);
   // A first plan shows which functions would gain from knowing their callers.
   std::unique_ptr<Planner> Planned = plan(M, FAM, Chosen);
   if (specializeForCallers(*Planned))
@@ -186,13 +141,13 @@ bool parallelize(Module &M, FunctionAnalysisManager &FAM,
 
 bool printFootprints(Module &M, FunctionAnalysisManager &FAM,
                      const Options &Chosen) {
-  LentBodies Declared(M, FAM);
-  bool Changed = prepare(M, FAM, Chosen);
+  Normalized Shown(M, FAM, Chosen);
+  prepare(M, FAM, Chosen);
   Summaries Known(M, FAM);
   for (Function &F : M)
     if (!F.isDeclaration())
       errs() << "Footprint of " << F.getName() << ":\n" << Known.of(F);
-  return Changed;
+  return true;
 }
 
 bool printPointers(Module &M, FunctionAnalysisManager &, const Options &) {
@@ -218,8 +173,7 @@ bool printPointers(Module &M, FunctionAnalysisManager &, const Options &) {
 
 bool printPlans(Module &M, FunctionAnalysisManager &FAM,
                 const Options &Chosen) {
-  normalize(M, FAM, Chosen);
-  LentBodies Declared(M, FAM);
+  Normalized Shown(M, FAM, Chosen);
   std::unique_ptr<Planner> Planned = plan(M, FAM, Chosen);
   numberRegions(*Planned);
   for (auto &[_, Plan] : Planned->Plans)
