@@ -16,10 +16,12 @@ constexpr double AssumedTrips = 100;
 bool isEligible(const Function &F, const Options &Chosen) {
   constexpr Attribute::AttrKind Excluded[] = {
       Attribute::OptimizeNone,   Attribute::MinSize,
-      Attribute::Cold,           Attribute::Naked,
+      Attribute::Naked,
       Attribute::StrictFP,       Attribute::PresplitCoroutine,
       Attribute::SanitizeMemory, Attribute::SanitizeHWAddress};
-  return !F.isDeclarationForLinker() && !F.hasGC() &&
+  // The optimizer also calls cold whatever always prints to stderr, even main.
+  bool MarkedCold = F.hasFnAttribute(Attribute::Cold) && F.hasOptSize();
+  return !F.isDeclarationForLinker() && !F.hasGC() && !MarkedCold &&
          !F.hasFnAttribute(AlreadyDone) &&
          none_of(Excluded, [&](auto Kind) { return F.hasFnAttribute(Kind); }) &&
          !F.callsFunctionThatReturnsTwice() && Chosen.selects(F);
