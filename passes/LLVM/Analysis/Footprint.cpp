@@ -86,6 +86,8 @@ raw_ostream &operator<<(raw_ostream &OS, const Footprint &Print) {
   Print.forEachAtom([&](const Atom &A) {
     if (A.Upper)
       OS << "  " << A.Upper.context().of(&A) << " <= " << A.Upper << '\n';
+    if (A.Lower)
+      OS << "  " << A.Lower.context().of(&A) << " >= " << A.Lower << '\n';
   });
   if (Print.Does.Barrier)
     OS << "  barrier: " << Print.Does.Barrier->Reason << '\n';

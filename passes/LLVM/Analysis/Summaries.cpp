@@ -1,4 +1,5 @@
 #include "heddle/LLVM/Analysis/Summaries.h"
+#include "Ranges/Ranges.h"
 #include "heddle/LLVM/Analysis/Library.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
@@ -120,9 +121,17 @@ const Summary &Summaries::of(Function &F, const LoadSet &Opaque) {
     Summary First = compute(F, {});
     Versions.front() = std::move(First);
   }
-  for (const Summary &S : Versions)
-    if (none_of(S.Steering, [&](auto *Load) { return Opaque.contains(Load); }))
-      return S;
+  auto Suits = [&](const Summary &S) {
+    return none_of(S.Steering,
+                   [&](auto *Load) { return Opaque.contains(Load); });
+  };
+  Entry &Known = entry(F);
+  if (std::exchange(Known.MayGainRanges, false))
+    Known.Ranged = withRanges(F, Versions.front(), *this);
+  if (Known.Ranged && Suits(*Known.Ranged))
+    return *Known.Ranged;
+  if (auto Found = find_if(Versions, Suits); Found != Versions.end())
+    return *Found;
   Summary Next =
       Versions.size() < MaxVersions ? compute(F, Opaque) : Versions.front();
   if (Versions.size() >= MaxVersions)
@@ -200,8 +209,11 @@ void Summaries::solveCycle(ArrayRef<Function *> Members) {
       Changed |= Shape(Next) != Shape(Current);
       Current = std::move(Next);
     }
-    if (!Changed)
-      return;
+    if (Changed)
+      continue;
+    for (Function *F : Members)
+      entry(*F).MayGainRanges = true;
+    return;
   }
   for (Function *F : Members)
     entry(*F).Versions.front() =

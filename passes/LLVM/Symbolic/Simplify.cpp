@@ -88,6 +88,14 @@ Expr floorDiv(Expr X, Expr Y) {
   }
   Expr Quotient = X.context().polynomial(Whole);
   Expr Remainder = X.context().polynomial(Rest);
+  // wrap(4*i, 32) / 4 is wrap(i, 30): how the optimizer spells 4*i + 1.
+  if (const Atom *A = Remainder.asAtom();
+      A && A->Is == Atom::Wrap && isPowerOf2_64(*Divisor) &&
+      Log2_64(*Divisor) < A->Bits &&
+      all_of(A->Operands[0].terms(),
+             [&](const Term &T) { return T.Coefficient % *Divisor == 0; }))
+    return Quotient + wrap(floorDiv(A->Operands[0], Y),
+                           A->Bits - Log2_64(*Divisor), A->Signed);
   if (std::optional<int64_t> C = Remainder.asConstant())
     return Quotient + divideFloorSigned(*C, *Divisor);
   return Quotient + X.context().atom(Atom::Div, {Remainder, Y});

@@ -40,6 +40,9 @@ private:
     std::unique_ptr<FunctionView> View;
     /// The first is for no opaque loads.
     std::list<Summary> Versions;
+    /// With the ranges that induction adds to the first.
+    std::optional<Summary> Ranged;
+    bool MayGainRanges = false;
   };
   Entry &entry(const llvm::Function &F);
 

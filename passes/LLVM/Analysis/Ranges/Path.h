@@ -1,0 +1,44 @@
+// The ways into a point of a procedure, as a list of what happened on them. At
+// a merge, the list goes on from the last step that the ways have in common.
+#ifndef HEDDLE_LLVM_ANALYSIS_RANGES_PATH_H
+#define HEDDLE_LLVM_ANALYSIS_RANGES_PATH_H
+
+#include "heddle/LLVM/Symbolic/Formula.h"
+#include <deque>
+
+namespace heddle::ranges {
+
+struct Path {
+  enum Event : uint8_t { None, Load, Store, Unknown };
+
+  const Path *Before = nullptr;
+  unsigned Depth = 0;
+  /// What this step adds about integers, and all that is known of them here.
+  const Formula *Fact = nullptr, *Known = nullptr;
+  /// For a merge, the ends of the ways.
+  llvm::SmallVector<const Path *, 2> Ways = {};
+
+  /// What the step says of the contents of memory, which only sentinels need.
+  const Formula *ContentFact = nullptr;
+  Event Does = None;
+  Expr Address = {}, Content = {};
+  /// For a merge: whether some way says something of contents, or writes.
+  bool Eventful = false, Writes = false;
+};
+
+class PathSet {
+public:
+  Path &append(const Path *Before, const Formula *Fact, Logic &Terms);
+  const Path *extend(const Path *Before, const Formula *Fact, Logic &Terms) {
+    return Before && Fact == Terms.truth() ? Before
+                                           : &append(Before, Fact, Terms);
+  }
+  const Path *merge(llvm::ArrayRef<const Path *> Ways, Logic &Terms);
+
+private:
+  std::deque<Path> Steps;
+};
+
+} // namespace heddle::ranges
+
+#endif
