@@ -99,7 +99,10 @@ enum heddle_region_flag {
   HEDDLE_REGION_FORCED = 16,
   /* The same for the first 64 parallel runs. A region inside a long serial loop
    * would otherwise keep a test busy for minutes on a loaded machine. */
-  HEDDLE_REGION_FORCED_AT_FIRST = 32
+  HEDDLE_REGION_FORCED_AT_FIRST = 32,
+  /* Its code may call heddle_fail and heddle_await_turn. A loop is then the
+   * start of a heddle_fallible_loop. */
+  HEDDLE_REGION_MAY_FAIL = 1024
 };
 
 #define HEDDLE_UNBOUNDED_STACK UINT64_MAX
@@ -206,6 +209,49 @@ typedef struct heddle_graph {
 
 /* As heddle_run_loop. `work` estimates the cycles off the critical path. */
 int heddle_run_graph(const heddle_graph *graph, void *context, int64_t work);
+
+/* Failures ---------------------------------------------------------------- */
+
+/* A piece of a region is a block or a task. When one fails, all that precede it
+ * in program order still run, and those after it may or may not. Blocks are
+ * combined up to the first that failed, and the entry point returns 1. */
+typedef struct heddle_failure {
+  int64_t exit;    /* 0 until a piece fails; the meaning is the compiler's */
+  void *values;    /* may lie in the block's slot, which outlasts the call */
+  void *exception; /* an _Unwind_Exception that is not yet caught, or null */
+} heddle_failure;
+
+/* Called by a piece just before it returns. If no earlier piece fails, *result
+ * ends up with the other arguments. Exceptions that lose are deleted. */
+void heddle_fail(heddle_failure *result, int64_t exit, void *values,
+                 void *exception);
+
+/* Called ahead of code that must run only if the sequential program gets there,
+ * such as a failed assertion. Within a piece it returns once all earlier pieces
+ * have succeeded; if one fails, or the loop is undone, it leaves the piece
+ * instead. Anywhere else it does nothing. */
+void heddle_await_turn(void);
+
+/* The addresses [begin, end), which are nodes. */
+typedef struct heddle_span {
+  uint32_t begin, end;
+  uint32_t writes;
+} heddle_span;
+
+/* To undo a loop after a failure, the runtime restores the written spans and
+ * returns 0. It runs such a loop only if all the spans can be read. */
+enum heddle_undo {
+  HEDDLE_UNDO_NEVER,
+  HEDDLE_UNDO_IF_CHEAP,
+  HEDDLE_UNDO_ALWAYS
+};
+
+typedef struct heddle_fallible_loop {
+  heddle_loop loop;
+  const heddle_span *spans;
+  uint32_t span_count;
+  uint32_t undo;
+} heddle_fallible_loop;
 
 /* Keeping a team ---------------------------------------------------------- */
 

@@ -1,6 +1,8 @@
 // heddle_run_loop: cuts a loop into blocks and runs them.
 #include "BlockJob.h"
 #include "PrivateBuffers.h"
+#include "Turns.h"
+#include "Undo.h"
 #include "Visit.h"
 
 #include <bit>
@@ -37,8 +39,8 @@ private:
 class LoopRun : Pinned {
 public:
   LoopRun(const heddle_loop &Loop, void *Context, Visit &Entry, Guard &Values,
-          int64_t Count)
-      : Loop(Loop), Context(Context), Entry(Entry), Count(Count),
+          int64_t Count, Turns *Order = nullptr)
+      : Loop(Loop), Context(Context), Entry(Entry), Order(Order), Count(Count),
         SlotStride(slotBytes(0)), Buffers(Loop, Values) {}
 
   bool run();
@@ -56,6 +58,12 @@ private:
   }
   [[nodiscard]] Cuts fixedCuts() const;
   [[nodiscard]] int64_t blocksFor(unsigned Width) const;
+  template <size_t Size>
+  char *allocateSlots(Scratch<Size> &Room, size_t Bytes) {
+    return Order ? Order->allocateLasting(Bytes)
+                 : Room.template allocate<char>(Bytes);
+  }
+  [[nodiscard]] bool hasFailed() const { return Order && Order->hasFailed(); }
   void runHere(int64_t End);
   void runRestHere();
   bool explore();
@@ -66,6 +74,7 @@ private:
   const heddle_loop &Loop;
   void *Context;
   Visit &Entry;
+  Turns *Order; // Null unless the loop may fail.
   int64_t Count;
   int64_t Done = 0; // The iterations that have run on the caller.
   Cycles Busy = 0;
@@ -92,7 +101,8 @@ Cuts LoopRun::fixedCuts() const {
 // A power of two for each thread puts the borders between threads in the same
 // places, whatever the time expected.
 int64_t LoopRun::blocksFor(unsigned Width) const {
-  constexpr size_t AllSlots = 64 << 10;
+  // Where the loop may fail, they can hold an iteration's variables too.
+  size_t AllSlots = Order ? 512 << 10 : 64 << 10;
   uint64_t Short = Entry.expectedTime() / BlockTime / Width;
   // The longer the loop, the longer its blocks can be and still balance it.
   uint64_t Each = std::min(Short, std::clamp<uint64_t>(Short / 32, 128, 8192));
@@ -111,10 +121,16 @@ void LoopRun::runHere(int64_t End) {
     int64_t Next = std::min(End, Done + fitting(PieceBytes));
     if (Loop.advance)
       Loop.advance(Context, Done, Next, OwnSlot);
-    Loop.body(Context, Done, Next, OwnSlot, Buffers.originals());
-    if (Loop.combine)
+    auto RunPiece = [&](unsigned /*Rank*/, uint32_t /*Index*/) {
+      Loop.body(Context, Done, Next, OwnSlot, Buffers.originals());
+    };
+    if (Order)
+      Order->runAlone(RunPiece);
+    else
+      RunPiece(0, 0);
+    if (Loop.combine && !hasFailed())
       Loop.combine(Context, OwnSlot);
-    Done = Next;
+    Done = hasFailed() ? Count : Next;
   }
 }
 
@@ -175,11 +191,19 @@ void LoopRun::runWave(const Cuts &Shape, unsigned Width, char *Slots,
       };
   Demands Needs = Entry.demands();
   Needs.EndsTeam &= Shape.start(Shape.blocks()) == Count;
-  Busy += runBlocks(Entry.teamKind(), Width, Needs, Shape.blocks(), RunBlock,
-                    Context);
-  for (uint32_t Block = 0; Loop.combine && Block < Shape.blocks(); ++Block)
+  BlockBody Plain = RunBlock;
+  auto InTurn = [Order = Order](unsigned Rank, uint32_t Block) {
+    Order->run(Rank, Block);
+  };
+  if (Order)
+    Order->begin(Shape.blocks(), Plain);
+  Busy += runBlocks(Entry.teamKind(), Width, Needs, Shape.blocks(),
+                    Order ? BlockBody(InTurn) : Plain, Context);
+  for (uint32_t Block = 0; Loop.combine && Block < Shape.blocks() &&
+                           (!Order || Order->precedesFailure(Block));
+       ++Block)
     Loop.combine(Context, Slots + (Block * Stride));
-  Done = Shape.start(Shape.blocks());
+  Done = hasFailed() ? Count : Shape.start(Shape.blocks());
 }
 
 bool LoopRun::share() {
@@ -195,8 +219,8 @@ bool LoopRun::share() {
   // ones.
   size_t Stride = slotBytes(Shape.longest());
   Scratch<16 * CacheLine> SlotMemory;
-  char *Slots = SlotMemory.allocate<char>(Shape.blocks() * Stride);
-  if (!Slots)
+  char *Slots = allocateSlots(SlotMemory, Shape.blocks() * Stride);
+  if (!Slots || (Order && !Order->reserve(Shape.blocks())))
     return false;
   runWave(Shape, Width, Slots, Stride);
   while (Done < Count)
@@ -208,7 +232,7 @@ bool LoopRun::share() {
 }
 
 bool LoopRun::run() {
-  OwnSlot = OwnSlotMemory.allocate<char>(slotBytes(fitting(PieceBytes)));
+  OwnSlot = allocateSlots(OwnSlotMemory, slotBytes(fitting(PieceBytes)));
   if (!OwnSlot || !Buffers.isDefined())
     return false;
   bool Fixed = Entry.has(HEDDLE_REGION_FIXED_SHAPE);
@@ -237,8 +261,45 @@ static bool prefersInner(const Visit &Entry, int64_t Count) {
          4 * Count < 3 * static_cast<int64_t>(alignUp(Count, Threads));
 }
 
+/// Copying a byte to new memory takes about a cycle.
+static int64_t affordableUndo(const heddle_fallible_loop &Loop,
+                              const Visit &Entry) {
+  constexpr int64_t Always = 16 << 10, AtFirst = 16 << 20;
+  if (Entry.has(HEDDLE_REGION_FORCED))
+    return INT64_MAX;
+  if (Entry.has(HEDDLE_REGION_FIXED_SHAPE))
+    return Entry.has(HEDDLE_REGION_GUESSED_WORK) ? AtFirst
+                                                 : Always + (Entry.work() / 8);
+  if (Entry.has(HEDDLE_REGION_GUESSED_WORK) &&
+      !Site::of(Loop.loop.region).isTimed())
+    return AtFirst;
+  return Always +
+         (Entry.expectedTime() / (Loop.undo == HEDDLE_UNDO_ALWAYS ? 8 : 16));
+}
+
+__attribute__((noinline)) static bool
+runFallible(const heddle_fallible_loop &Loop, void *Context, Visit &Entry,
+            Guard &Values, int64_t Count, bool &AbandonsCaller) {
+  Undo Saved({Loop.spans, Loop.span_count}, Values);
+  bool Undoes =
+      Loop.undo != HEDDLE_UNDO_NEVER && Saved.save(affordableUndo(Loop, Entry));
+  if (Loop.undo == HEDDLE_UNDO_ALWAYS && !Undoes) {
+    Entry.giveUp();
+    return false;
+  }
+  Turns Order(Undoes);
+  bool Ran = LoopRun(Loop.loop, Context, Entry, Values, Count, &Order).run();
+  AbandonsCaller = Order.abandonsCaller();
+  if (!Undoes || !Order.hasFailed())
+    return Ran;
+  Saved.restore();
+  Entry.giveUp();
+  return false;
+}
+
 __attribute__((noinline)) static bool runLoop(const heddle_loop &Loop,
-                                              void *Context, Visit &Entry) {
+                                              void *Context, Visit &Entry,
+                                              bool &AbandonsCaller) {
   Guard Values = Entry.makeGuard(Context);
   int64_t Count = Values.value(Loop.count);
   bool Suits = Entry.has(HEDDLE_REGION_FIXED_SHAPE)
@@ -246,8 +307,12 @@ __attribute__((noinline)) static bool runLoop(const heddle_loop &Loop,
                    : Count > 1 && !prefersInner(Entry, Count);
   if (!Suits && Count != Undefined)
     return false;
-  return Entry.guardHolds(Values) && Suits &&
-         LoopRun(Loop, Context, Entry, Values, Count).run();
+  if (!Entry.guardHolds(Values) || !Suits)
+    return false;
+  if (Entry.has(HEDDLE_REGION_MAY_FAIL))
+    return runFallible(reinterpret_cast<const heddle_fallible_loop &>(Loop),
+                       Context, Entry, Values, Count, AbandonsCaller);
+  return LoopRun(Loop, Context, Entry, Values, Count).run();
 }
 
 } // namespace heddle::rt
@@ -256,6 +321,11 @@ int heddle_run_loop(const heddle_loop *Loop, void *Context, int64_t Work) {
   using namespace heddle::rt;
   if (!acceptCall(Loop->region))
     return 0;
-  Visit Entry(Loop->region, RegionKind::Loop, Work);
-  return Entry.mode() != Mode::Decline && runLoop(*Loop, Context, Entry);
+  bool Ran = false, AbandonsCaller = false;
+  if (Visit Entry(Loop->region, RegionKind::Loop, Work);
+      Entry.mode() != Mode::Decline)
+    Ran = runLoop(*Loop, Context, Entry, AbandonsCaller);
+  if (AbandonsCaller)
+    Turns::abandonPiece();
+  return Ran;
 }

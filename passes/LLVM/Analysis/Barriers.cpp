@@ -73,7 +73,7 @@ Effects callEffects(const CallBase &Call) {
                    Calls + ", which another library may replace,", Call, true,
                    "make it static or hidden");
   return barrier("UnknownCall", Calls + ", whose effects are unknown,", Call,
-                 Disturbs, "define it in this file");
+                 Disturbs, "build with -flto, or declare its footprint");
 }
 } // namespace
 

@@ -241,7 +241,7 @@ Expr Dependences::differentAllocations(const Access &A, const Access &B) {
 Expr Dependences::differentTypes(const Access &A, const Access &B) {
   auto Location = [](const Access &X) {
     AAMDNodes Tags;
-    Tags.TBAA = X.Inst->getMetadata(LLVMContext::MD_tbaa);
+    Tags.TBAA = X.tag();
     return MemoryLocation::getBeforeOrAfter(X.Object, Tags);
   };
   const MDNode *TagA = Location(A).AATags.TBAA, *TagB = Location(B).AATags.TBAA;
@@ -267,6 +267,11 @@ Expr Dependences::differentTypes(const Access &A, const Access &B) {
 Expr Dependences::neverMeet(const Access &A, const Access &B, Scanning Scans) {
   if (areDistinct(A, B))
     return Context.constant(0);
+  Expr Owned = differentOwners(A, B, [&](const Access &X, const Access &Y) {
+    return neverMeet(X, Y, Scanning::Never);
+  });
+  if (alwaysHolds(Owned))
+    return Owned;
   // Rows that are allocated one by one lie anywhere: their hull says little.
   bool Fixed = A.Base.isInvariant() && B.Base.isInvariant();
   auto ByRange = [&](Scanning Now) -> Expr {
@@ -276,7 +281,7 @@ Expr Dependences::neverMeet(const Access &A, const Access &B, Scanning Scans) {
                      anyOf(skipsOver(A, B), skipsOver(B, A)));
     return Result;
   };
-  if (Expr Result = Fixed ? ByRange(Scanning::Never) : Expr())
+  if (Expr Result = anyOf(Owned, Fixed ? ByRange(Scanning::Never) : Expr()))
     return Result;
   if (Expr Result = differentAllocations(A, B))
     return Result;

@@ -15,11 +15,53 @@ void Effects::add(const Effects &Other) {
     Prints = Other.Prints;
   if (!Throws)
     Throws = Other.Throws;
-  if (!Aborts)
+  // The later ways are the harder ones to allow for.
+  if (!Aborts || (Other.Fails & HeldBack) > (Fails & HeldBack))
     Aborts = Other.Aborts;
+  Fails |= Other.Fails;
   SetsErrno |= Other.SetsErrno;
   DisturbsTeam |= Other.DisturbsTeam;
   StackBytes = std::max(StackBytes, Other.StackBytes);
+}
+
+Effects Effects::ofFailure(unsigned Ways, const Instruction &Cause) {
+  return {.Throws = Ways & (LibraryThrow | LibraryCheck) ? &Cause : nullptr,
+          .Aborts = Ways & HeldBack ? &Cause : nullptr,
+          .Fails = Ways & ~NeverHappens};
+}
+
+std::optional<Refusal> Effects::failure() const {
+  if (Fails & Unforeseen)
+    return Refusal{"UnknownCall",
+                   "a call through a pointer" + placeOf(*Aborts) +
+                       " may reach a function from another file",
+                   "create the objects in this file, or use -flto"};
+  if (Aborts)
+    return Refusal{"EarlyExit",
+                   (Fails & Jump       ? "it may exit or jump away"
+                    : Fails & OwnThrow ? "it may throw"
+                                       : "it may abort") +
+                       placeOf(*Aborts),
+                   "check for the error outside this code"};
+  if (Throws)
+    return Refusal{"Exception", "a call may throw" + placeOf(*Throws)};
+  return std::nullopt;
+}
+
+MDNode *Access::tag() const {
+  return Owns ? nullptr : Inst->getMetadata(LLVMContext::MD_tbaa);
+}
+
+void rewrite(Access &A, function_ref<Expr(Expr)> Replace) {
+  for (Expr *E : {&A.Base, &A.Address, &A.Size, &A.Certain, &A.Surprise})
+    *E = Replace(*E);
+  for (Expr &Fact : A.Facts)
+    Fact = Replace(Fact);
+  if (A.Holder) {
+    Access Header = *A.Holder;
+    rewrite(Header, Replace);
+    A.Holder = std::make_shared<Access>(std::move(Header));
+  }
 }
 
 void forEachAtom(ArrayRef<Expr> Roots, function_ref<void(const Atom &)> Visit) {
@@ -45,6 +87,9 @@ SmallVector<Expr, 8> expressionsOf(const Access &A) {
   if (A.Address)
     for (const Atom *Counter : A.Loops)
       All.push_back(A.Address.context().of(Counter));
+  for (const Access *Header = A.Holder.get(); Header;
+       Header = Header->Holder.get())
+    All.append({Header->Base, Header->Address});
   return All;
 }
 
@@ -81,6 +126,8 @@ raw_ostream &operator<<(raw_ostream &OS, const Footprint &Print) {
       OS << " at " << A.Address - A.Base << ", " << A.Size << " bytes";
     for (Expr Fact : A.Facts)
       OS << ", " << Fact << " >= 0";
+    if (A.Holder)
+      OS << ", owned by " << A.Holder->Address;
     OS << '\n';
   }
   Print.forEachAtom([&](const Atom &A) {
@@ -91,6 +138,8 @@ raw_ostream &operator<<(raw_ostream &OS, const Footprint &Print) {
   });
   if (Print.Does.Barrier)
     OS << "  barrier: " << Print.Does.Barrier->Reason << '\n';
+  if (std::optional<Refusal> Failure = Print.Does.failure())
+    OS << "  fails: " << Failure->Reason << '\n';
   if (Print.Does.SetsErrno)
     OS << "  sets errno\n";
   if (Print.Does.Prints)

@@ -1,10 +1,12 @@
 // Collects a scope's accesses, and restates those of its callees.
 #include "heddle/LLVM/Analysis/Barriers.h"
 #include "heddle/LLVM/Analysis/CostModel.h"
+#include "heddle/LLVM/Analysis/Holders.h"
 #include "heddle/LLVM/Analysis/Library.h"
+#include "heddle/LLVM/Analysis/Provenance.h"
 #include "heddle/LLVM/Analysis/Summaries.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/PostDominators.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include <cmath>
 #include <set>
@@ -14,7 +16,7 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
-constexpr size_t MaxAccesses = 4000, MaxFacts = 8;
+constexpr size_t MaxAccesses = 4000, MaxFacts = 8, MaxSources = 4;
 
 /// An argument as the callee sees it.
 struct Actual {
@@ -43,32 +45,58 @@ bool isConstantMemory(const Value *Object) {
   return Global && Global->isConstant();
 }
 
+/// Whether the function itself has begun to handle an exception by then.
+bool isInHandler(const Instruction &I, const DominatorTree &DT) {
+  for (const DomTreeNode *Node = DT.getNode(I.getParent()); Node;
+       Node = Node->getIDom())
+    for (const Instruction &Before : *Node->getBlock())
+      if (const auto *Call = dyn_cast<CallBase>(&Before);
+          Call && Call->getCalledOperand()->getName() == "__cxa_begin_catch")
+        return true;
+  return false;
+}
+
 class Builder {
 public:
   Builder(const Scope &Where, Translator &Values, Summaries &Callees,
           const LoadSet &Opaque)
       : Where(Where), View(Where.View), Values(Values), Callees(Callees),
         Context(Callees.context()), Opaque(Opaque),
-        Costs(Context, Where, Values) {}
+        Costs(Context, Where, Values), Owners(Where, Values, Callees) {}
 
   Footprint build(ArrayRef<Instruction *> Code) {
     for (Instruction *I : Code) {
       Values.takeSteering();
-      visit(*I);
+      if (!Where.isFunction() || !View.Failures.isHeldBack(I->getParent()))
+        visit(*I);
     }
+    if (Where.isFunction())
+      addHeldPaths();
+    // A part of a loop may leave out the barriers that hide its pointers' ways.
+    if ((Where.isFunction() || Where.loop()) &&
+        Code.size() == Where.code().size() && !Result.Does.Barrier &&
+        (Result.Does.SetsErrno || !Result.Hidden.empty()))
+      followPointers();
     Result.Takes = Costs.total();
     return std::move(Result);
   }
 
 private:
   void visit(Instruction &I);
+  void addHeldPaths();
+  void addUnwinding(CallBase &Call, const Effects &Does);
+  void addCost(Instruction &I, Cost Takes);
+  void followPointers();
   void visitLibraryCall(CallBase &Call, const LibraryModel &Model);
+  void addBehind(CallBase &Call, bool Writes, Value *String);
   void visitComparator(CallBase &Call);
   void visitKnownCall(CallBase &Call, Function &Callee);
   Cost inlineSummary(CallBase &Call, Function &Callee, ArrayRef<Actual> Actuals,
                      bool Once);
   void addDirect(Instruction &I, Value *Pointer, Expr Size, bool Reads,
                  bool Writes, bool Fills);
+  std::shared_ptr<const Access> restate(const Access *Header, CallBase &Call,
+                                        ArrayRef<Actual> Actuals);
   void addThrough(Value *Pointer, const Access &A);
   void add(Access A);
   void placeInScope(Access &A);
@@ -82,6 +110,7 @@ private:
   ExprContext &Context;
   const LoadSet &Opaque;
   CostModel Costs;
+  Holders Owners;
   Footprint Result;
   std::set<SmallVector<uintptr_t, 12>> Seen;
 };
@@ -93,29 +122,83 @@ Expr Builder::bytesOf(Type *T) const {
 
 void Builder::visit(Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
-  if (Call && !isa<CallInst>(Call) && !Result.Does.Barrier)
-    Result.Does.Barrier = {"Exception", "a call may throw" + placeOf(I)};
   if (Function *Callee = Call ? knownCallee(*Call) : nullptr)
     return visitKnownCall(*Call, *Callee);
+  // An exception is handled on one thread, so only within one function.
   if (std::optional<LibraryModel> Model =
-          Call ? libraryModel(*Call) : std::nullopt)
+          Call ? libraryModel(*Call) : std::nullopt;
+      Model &&
+      (!Model->Handles ||
+       (Where.isFunction() && (!Model->Throws || isInHandler(I, View.DT)))))
     return visitLibraryCall(*Call, *Model);
+  if (Where.isFunction() && isa<LandingPadInst, ResumeInst>(I))
+    return;
 
   if (!Result.Does.Barrier || !Result.Does.DisturbsTeam)
     Result.Does.add(ownEffects(I));
   if (Call && !isa<IntrinsicInst>(Call))
-    Costs.addCall(I, {Context.constant(100), true, INFINITY});
-  else
+    addCost(I, {Context.constant(100), true, INFINITY});
+  else if (!Where.isFunction() || !View.Failures.isCold(I.getParent()))
     Costs.addInstruction(I);
   if (Value *Pointer = getLoadStorePointerOperand(&I))
     addDirect(I, Pointer, bytesOf(getLoadStoreType(&I)), isa<LoadInst>(I),
               isa<StoreInst>(I), isa<StoreInst>(I));
 }
 
+void Builder::addCost(Instruction &I, Cost Takes) {
+  if (!Where.isFunction() || !View.Failures.isCold(I.getParent()))
+    Costs.addCall(I, Takes);
+}
+
+void Builder::addHeldPaths() {
+  const FailurePaths &Failures = View.Failures;
+  for (auto [From, To] : Failures.heldEdges()) {
+    Effects Does =
+        Effects::ofFailure(Failures.waysOf(From, To), *Failures.causeOf(To));
+    Does.DisturbsTeam = Does.Fails & HeldBack & ~Abort;
+    Result.Does.add(Does);
+  }
+}
+
+/// Adds what the callee does, and what follows if it throws.
+void Builder::addUnwinding(CallBase &Call, const Effects &Does) {
+  Result.Does.add(Does);
+  if (!isa<InvokeInst>(Call)) {
+    // Nothing here would see the exception leave.
+    Result.Does.DisturbsTeam |= !Where.isFunction() && Does.Throws;
+    return;
+  }
+  Result.Does.add(Effects::ofFailure(LibraryThrow, Call));
+  if (View.F.getPersonalityFn()->getName() != CxxPersonality)
+    Result.Does.add(
+        {.Barrier = {{"Exception", "a call may throw" + placeOf(Call)}}});
+}
+
+/// The characters of a string, or nodes that are linked to the arguments.
+void Builder::addBehind(CallBase &Call, bool Writes, Value *String) {
+  if (Result.Does.Barrier)
+    return;
+  Access A;
+  A.Inst = A.Site = &Call;
+  A.Object = &Call;
+  A.Reads = true;
+  A.Writes = Writes;
+  if (String)
+    A.Holder = Owners.at(Call, String, {nullptr, 0, StringBytes, true, ""});
+  add(std::move(A));
+}
+
 void Builder::visitLibraryCall(CallBase &Call, const LibraryModel &Model) {
-  Result.Does.add({.Prints = Model.Prints ? &Call : nullptr,
-                   .SetsErrno = Model.SetsErrno,
-                   .StackBytes = 4096});
+  Effects Does =
+      Effects::ofFailure(Call.doesNotThrow() ? 0 : Model.Throws, Call);
+  Does.Prints = Model.Prints ? &Call : nullptr;
+  Does.SetsErrno = Model.SetsErrno;
+  Does.StackBytes = Does.Throws ? 16384 : 4096;
+  addUnwinding(Call, Does);
+  for (auto [Argument, Changes] : Model.Strings)
+    addBehind(Call, Changes, Call.getArgOperand(Argument));
+  if (Model.Links)
+    addBehind(Call, Model.Links->Changes, nullptr);
   Expr Cycles = Context.constant(Model.Cycles);
   for (const LibraryModel::Touch &T : Model.Touches) {
     Expr Size = T.Bytes ? Context.constant(T.Bytes) : Expr();
@@ -127,7 +210,7 @@ void Builder::visitLibraryCall(CallBase &Call, const LibraryModel &Model) {
     addDirect(Call, Call.getArgOperand(T.Argument), Size, T.Reads, T.Writes,
               T.Fills);
   }
-  Costs.addCall(Call, {Cycles, false, 0});
+  addCost(Call, {Cycles, false, 0});
   if (Model.Comparator)
     visitComparator(Call);
 }
@@ -156,13 +239,13 @@ void Builder::visitKnownCall(CallBase &Call, Function &Callee) {
     Expr Value = Values.signedValue(Operand);
     Actuals.push_back({Operand, Value, Values.takeSteering()});
   }
-  Costs.addCall(Call, inlineSummary(Call, Callee, Actuals, /*Once=*/true));
+  addCost(Call, inlineSummary(Call, Callee, Actuals, /*Once=*/true));
 }
 
 Cost Builder::inlineSummary(CallBase &Call, Function &Callee,
                             ArrayRef<Actual> Actuals, bool Once) {
   const Summary &Inside = Callees.of(Callee, Opaque);
-  Result.Does.add(Inside.Does);
+  addUnwinding(Call, Inside.Does);
 
   DenseMap<const Atom *, Atom *> Renamed;
   Rewriter Restate([&](const Atom &A, Rewriter &) -> std::optional<Expr> {
@@ -192,10 +275,8 @@ Cost Builder::inlineSummary(CallBase &Call, Function &Callee,
     A.Site = &Call;
     for (const Atom *&Counter : A.Loops)
       Counter = Renamed.at(Counter);
-    for (Expr *E : {&A.Base, &A.Address, &A.Size, &A.Certain, &A.Surprise})
-      *E = Restate(*E);
-    for (Expr &Fact : A.Facts)
-      Fact = Restate(Fact);
+    rewrite(A, [&](Expr E) { return Restate(E); });
+    A.Holder = restate(A.Holder.get(), Call, Actuals);
     erase_if(A.Facts, [](Expr Fact) { return !Fact || alwaysHolds(Fact); });
     if (!Once)
       A.Certain = {};
@@ -205,6 +286,20 @@ Cost Builder::inlineSummary(CallBase &Call, Function &Callee,
       add(std::move(A));
   }
   return Takes;
+}
+
+/// The header, whose expressions are the caller's already, with its object too.
+std::shared_ptr<const Access> Builder::restate(const Access *Header,
+                                               CallBase &Call,
+                                               ArrayRef<Actual> Actuals) {
+  if (!Header)
+    return nullptr;
+  Access Here = *Header;
+  Here.Site = &Call;
+  if (const auto *Formal = dyn_cast<Argument>(Here.Object))
+    return Owners.place(std::move(Here), Actuals[Formal->getArgNo()].Pointer);
+  Here.Holder = restate(Here.Holder.get(), Call, Actuals);
+  return std::make_shared<Access>(std::move(Here));
 }
 
 void Builder::addDirect(Instruction &I, Value *Pointer, Expr Size, bool Reads,
@@ -231,6 +326,7 @@ void Builder::addThrough(Value *Pointer, const Access &A) {
     Access Part = A;
     Part.Object = Object;
     Part.Base = Values.signedValue(Object);
+    Part.Holder = Owners.of(Object, Pointer);
     if (Objects.size() > 1) {
       Part.Certain = {};
       // It may come from an earlier iteration than the one in hand.
@@ -257,6 +353,14 @@ void Builder::add(Access A) {
   if (!A.Writes && isConstantMemory(A.Object) &&
       (!isa<LoadInst>(A.Inst) || A.Surprise.asConstant() == 0))
     return;
+  for (const Access *Header = A.Holder.get(); Header;
+       Header = Header->Holder.get()) {
+    forEachAtom(Header->Address, [&](const Atom &Part) {
+      if (const Loop *L = Values.loopOf(&Part))
+        Values.lastIteration(*L);
+    });
+    A.Steering.insert_range(Values.takeSteering());
+  }
   if (A.Address && A.Size) {
     placeInScope(A);
   } else {
@@ -285,6 +389,50 @@ void Builder::add(Access A) {
     Result.Accesses.push_back(std::move(A));
   if (Result.Accesses.size() > MaxAccesses)
     Result.Does.Barrier = {"Budget", "it has too many accesses to analyse"};
+}
+
+/// Drops the accesses whose pointers turn out to lead to the scope's own
+/// memory, and names the others' objects by where they came from.
+void Builder::followPointers() {
+  std::vector<Access> All = std::exchange(Result.Accesses, {});
+  std::set<std::tuple<Value *, Instruction *, MDNode *, bool>> Vague;
+  for (Access &A : All) {
+    const auto *Pointer = dyn_cast<Instruction>(A.Object);
+    std::optional<Provenance::Sources> From;
+    if (Pointer && (Where.contains(Pointer) || A.Site != A.Inst))
+      From = Where.provenance().of(A);
+    if (From && From->Own)
+      Result.Hidden.insert(A.Inst);
+    if (!From || From->Others.size() > MaxSources) {
+      Result.Accesses.push_back(std::move(A));
+      continue;
+    }
+    if (any_of(From->Others, [&](auto &P) { return P.Name == A.Object; })) {
+      // The callee's other calls may be on containers from outside.
+      if (From->Others.size() > 1 || !A.Holder ||
+          !Where.creates(A.Holder->Object))
+        Result.Accesses.push_back(std::move(A));
+      continue;
+    }
+    // The pointer was read back from the scope's own memory.
+    Result.Hidden.insert(A.Inst);
+    for (auto [Object, IsHere] : From->Others) {
+      if (!Vague.insert({Object, A.Site, A.tag(), A.Writes}).second ||
+          (!A.Writes && isConstantMemory(Object)))
+        continue;
+      Access Part;
+      Part.Inst = A.Inst;
+      Part.Site = A.Site;
+      Part.Object = Object;
+      Part.Reads = true;
+      Part.Writes = A.Writes;
+      if (IsHere && !Where.contains(Object))
+        Part.Base = Values.signedValue(Object);
+      if (IsHere)
+        Part.Holder = Owners.of(Object, Object);
+      add(std::move(Part));
+    }
+  }
 }
 
 /// Adds what the access's place in the scope says: its loops and conditions.
@@ -328,8 +476,11 @@ void Builder::placeInScope(Access &A) {
 /// loops around it.
 Expr Builder::whenRuns(const BasicBlock *BB) {
   const Loop *Innermost = View.LI.getLoopFor(BB);
-  for (const Loop *L = Innermost; Where.contains(L); L = L->getParentLoop())
-    if (!L->isLoopSimplifyForm() || L->getExitingBlock() != L->getLoopLatch() ||
+  // The scope's own loop is taken as far as it gets.
+  for (const Loop *L = Innermost; Where.contains(L) && L != Where.loop();
+       L = L->getParentLoop())
+    if (!L->isLoopSimplifyForm() ||
+        !equal(Where.usualExiting(*L), std::array{L->getLoopLatch()}) ||
         !Values.exactLastIteration(*L))
       return {};
   Expr When = Context.constant(0);
@@ -349,7 +500,11 @@ Expr Builder::whenRuns(const BasicBlock *BB) {
     }
     if (!From)
       return {};
-    if (!View.PDT.dominates(BB, From)) {
+    bool OrLeaves =
+        Where.loop() && all_of(successors(From), [&](const BasicBlock *To) {
+          return To == BB || !Where.loop()->contains(To);
+        });
+    if (!OrLeaves && !Where.leadsTo(From, BB)) {
       if (!Branch || !Branch->isConditional() || !BB->getSinglePredecessor())
         return {};
       Expr Taken = Values.test(Branch->getCondition());

@@ -1,4 +1,6 @@
 #include "heddle/LLVM/Analysis/Library.h"
+#include "heddle/LLVM/DeclaredFootprints.h"
+#include "heddle/LLVM/Fortran.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -47,6 +49,8 @@ StringMap<LibraryModel> makeModels() {
           "ccosh ctanh",
           120);
   Add("abs labs llabs div ldiv lldiv __muldc3 __mulsc3 __divdc3 __divsc3", {});
+  Add("tolower toupper isalnum isalpha isdigit islower ispunct isspace isupper",
+      {.Cycles = 4});
   Add("frexp frexpf frexpl", {{fills(1, 4)}});
   Add("modf", {{fills(1, 8)}});
   Add("modff", {{fills(1, 4)}});
@@ -64,12 +68,16 @@ StringMap<LibraryModel> makeModels() {
   Add("strcpy stpcpy strcat", {{reads(1), changes(0)}});
   Add("strncpy", {{reads(1, {2}), fills(0, 1, {2})}});
   Add("rand_r", {{changes(0, 4)}});
+  Add("erand48 nrand48 jrand48", {{changes(0, 6)}});
   Add("qsort",
       {.Touches = {changes(0, 1, {1, 2})}, .SetsErrno = true, .Comparator = 3});
 
   Add("malloc calloc aligned_alloc memalign", {{}, 60, true});
   Add("realloc", {{changes(0)}, 100, true});
-  Add("free", {{changes(0)}, 40, true});
+  Add("free", {.Touches = {changes(0)},
+               .Cycles = 40,
+               .SetsErrno = true,
+               .Frees = true});
   return Models;
 }
 
@@ -148,12 +156,18 @@ bool argumentsMatch(const CallBase &Call, const LibraryModel &Model) {
 
 std::optional<LibraryModel> libraryModel(const CallBase &Call) {
   static const StringMap<LibraryModel> Models = makeModels();
+  if (auto Model = markModel(Call))
+    return Model;
+  if (auto Model = fortranModel(Call))
+    return Model;
   StringRef Name = libraryName(Call);
   if (const auto *Block = dyn_cast<MemIntrinsic>(&Call))
     Name = Block->isVolatile()           ? ""
            : isa<MemTransferInst>(Block) ? "memcpy"
            : isa<MemSetInst>(Block)      ? "memset"
                                          : "";
+  if (std::optional<LibraryModel> Model = cxxLibraryModel(Call))
+    return Model;
   auto Known = Models.find(Name);
   if (Known == Models.end())
     return outputModel(Call, Name);

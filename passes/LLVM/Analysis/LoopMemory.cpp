@@ -110,6 +110,8 @@ Expr Checker::independent(const Access &A, const Access &B) {
   Expr Condition = Across(Scanning::Never);
   if (!alwaysHolds(Condition) && &A != &B)
     Condition = anyOf(Condition, Tests.neverMeet(A, B, Scanning::Never));
+  if (!Whole && !Condition)
+    Condition = Tests.ownedApart(A, B, Loop.Counter, Loop.Last);
   // a[i] = a[i + 3] is parallel, but only for three iterations.
   if (const Atom *Bound = (Loop.Last - Loop.Last.constantTerm()).asAtom();
       Bound && Condition &&
@@ -198,8 +200,12 @@ Expr Checker::inPlace(ArrayRef<Pair> Pairs) {
 void Checker::checkBetween(size_t First, size_t Second) {
   Group &X = Groups[First], &Y = Groups[Second];
   SmallVector<Pair, 8> Pairs = pairsOf(X, Y);
-  erase_if(Pairs,
-           [&](Pair P) { return Tests.areDistinct(*P.first, *P.second); });
+  erase_if(Pairs, [&](Pair P) {
+    auto [A, B] = P;
+    return Tests.areDistinct(*A, *B) ||
+           ((A->Holder || B->Holder) && !Tests.isOverBudget() &&
+            alwaysHolds(Tests.neverMeet(*A, *B, Scanning::Never)));
+  });
   bool Disjoint = true, AnyPrivate = X.Private || Y.Private;
 
   SmallSetVector<const Access *, 4> Left, Right;
@@ -220,6 +226,14 @@ void Checker::checkBetween(size_t First, size_t Second) {
     Expr Condition = Tests.isOverBudget()
                          ? Expr()
                          : Tests.neverMeet(*A, *B, Scanning::Allowed);
+    // Both may be in one container that is this iteration's alone.
+    if (!AnyPrivate && !steers(*A) && !steers(*B) && !Tests.isOverBudget() &&
+        (!Condition || !A->Base.isInvariant() || !B->Base.isInvariant()))
+      if (Expr Owned = Tests.ownedApart(*A, *B, Loop.Counter, Loop.Last);
+          Owned && !alwaysHolds(Condition) && Owned != Condition) {
+        Condition = anyOf(Owned, Condition);
+        Disjoint = false;
+      }
     Result.WantsCallers |= !Condition || Condition.has(ExprNode::Scans);
     if (Expr Both = allOf(Guard, Condition)) {
       Guard = Both;

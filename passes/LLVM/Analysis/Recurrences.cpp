@@ -134,7 +134,7 @@ Expr Translator::merge(PHINode &Phi, bool AsSigned) {
     for (const Loop *Left = View.LI.getLoopFor(From);
          Where.contains(Left) && !Left->contains(BB);
          Left = Left->getParentLoop())
-      if (Value.mentions(counter(*Left)))
+      if (Value.mentions(counter(*Left)) && !Where.failsAt(From, BB))
         if (Expr Last = exactLastIteration(*Left))
           Value = substitute(Value, counter(*Left), Last);
     Values.push_back(Value);
@@ -254,7 +254,8 @@ Expr Translator::lastIteration(const Loop &L) {
 
 Expr Translator::exactLastIteration(const Loop &L) {
   return memoize({L.getHeader(), LastExact}, [&] {
-    Expr Last = L.getExitingBlock() ? countIterations(L, true) : Expr();
+    Expr Last =
+        Where.usualExiting(L).size() == 1 ? countIterations(L, true) : Expr();
     if (!Last)
       Steering.clear();
     return Last;
@@ -266,6 +267,12 @@ Expr Translator::countIterations(const Loop &L, bool Exactly) {
     return {};
   SmallVector<BasicBlock *, 4> Exiting;
   L.getExitingBlocks(Exiting);
+  // A loop that relies on a check to end it may never reach its own bound.
+  bool Checked = count_if(Exiting, [](BasicBlock *BB) {
+                   return !isa<InvokeInst>(BB->getTerminator());
+                 }) > 1;
+  if (Exactly)
+    Exiting = Where.usualExiting(L);
   Expr Last;
   for (BasicBlock *BB : ArrayRef(Exiting).take_front(MaxWeb)) {
     auto *Branch = dyn_cast<BranchInst>(BB->getTerminator());
@@ -275,7 +282,7 @@ Expr Translator::countIterations(const Loop &L, bool Exactly) {
     bool StaysIf = L.contains(Branch->getSuccessor(0));
     SmallVector<Value *, 4> Parts;
     collectComparisons(Branch->getCondition(), StaysIf, Parts);
-    bool OnlyExit = Exiting.size() == 1 && Parts.size() == 1;
+    bool OnlyExit = !Checked && Exiting.size() == 1 && Parts.size() == 1;
     for (Value *Part : make_filter_range(Parts, [](Value *V) { return V; })) {
       LoadSet Before = Steering;
       auto *Compare = dyn_cast<ICmpInst>(Part);

@@ -1,4 +1,6 @@
 #include "heddle/LLVM/Analysis/Refusal.h"
+#include "heddle/LLVM/Analysis/PointsTo.h"
+#include "heddle/LLVM/Fortran.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfo.h"
@@ -11,6 +13,9 @@ using namespace llvm;
 namespace heddle {
 
 std::string placeOf(const Instruction &I) {
+  const Function &F = *I.getFunction();
+  if (F.hasFnAttribute(Dispatcher) && !F.use_empty())
+    return placeOf(*cast<Instruction>(F.user_back()));
   const DILocation *At = I.getDebugLoc();
   if (!At || At->getLine() == 0)
     return "";
@@ -19,7 +24,11 @@ std::string placeOf(const Instruction &I) {
 }
 
 std::string sourceName(const Function &F) {
+  if (F.hasFnAttribute(Dispatcher))
+    return "call";
   std::string Name = F.getName().split('.').first.str();
+  if (std::string Fortran = fortranName(Name); !Fortran.empty())
+    return Fortran;
   ItaniumPartialDemangler Demangler;
   if (Demangler.partialDemangle(Name.c_str()))
     return Name;
@@ -29,8 +38,10 @@ std::string sourceName(const Function &F) {
 }
 
 std::string describe(const Value &V) {
-  if (isa<GlobalValue>(V))
-    return "'" + demangle(V.getName()) + "'";
+  if (isa<GlobalValue>(V)) {
+    std::string Fortran = fortranName(V.getName().split('.').first);
+    return "'" + (Fortran.empty() ? demangle(V.getName()) : Fortran) + "'";
+  }
   SmallVector<DbgVariableRecord *, 4> Records;
   if (isa<Instruction, Argument>(V))
     findDbgUsers(const_cast<Value *>(&V), Records);

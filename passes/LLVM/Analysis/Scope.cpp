@@ -1,4 +1,5 @@
 #include "heddle/LLVM/Analysis/Scope.h"
+#include "heddle/LLVM/Analysis/Provenance.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/CFG.h"
@@ -52,7 +53,7 @@ FunctionView::FunctionView(Function &F, FunctionAnalysisManager &FAM)
       PDT(FAM.getResult<PostDominatorTreeAnalysis>(F)),
       LI(FAM.getResult<LoopAnalysis>(F)),
       SE(FAM.getResult<ScalarEvolutionAnalysis>(F)),
-      TTI(FAM.getResult<TargetIRAnalysis>(F)) {
+      TTI(FAM.getResult<TargetIRAnalysis>(F)), Failures(F) {
   ReversePostOrderTraversal<Function *> Order(&F);
   Irreducible = containsIrreducibleCFG<const BasicBlock *>(Order, LI);
   Children Members;
@@ -91,6 +92,63 @@ bool Scope::contains(const Loop *L) const {
   const DomTreeNode *Before = View.DT.getNode(L->getHeader())->getIDom();
   return contains(Before->getBlock()->getTerminator()) &&
          contains(L->getHeader()->getTerminator());
+}
+
+bool Scope::failsAt(const BasicBlock *From, const BasicBlock *To) const {
+  return View.Failures.hasEdges() && View.Failures.isFailureEdge(From, To) &&
+         (!WholeFunction || View.Failures.isCold(To));
+}
+
+SmallVector<BasicBlock *, 4> Scope::usualExiting(const Loop &L) const {
+  SmallVector<BasicBlock *, 4> Exiting;
+  L.getExitingBlocks(Exiting);
+  erase_if(Exiting, [&](const BasicBlock *From) {
+    return all_of(successors(From), [&](const BasicBlock *To) {
+      return L.contains(To) || failsAt(From, To);
+    });
+  });
+  return Exiting;
+}
+
+bool Scope::leadsTo(const BasicBlock *From, const BasicBlock *BB) const {
+  if (!View.Failures.hasEdges() || (WholeFunction && View.Failures.catches()))
+    return View.PDT.dominates(BB, From);
+  while (From && From != BB)
+    From = View.Failures.joinOf(From);
+  return From;
+}
+
+void Scope::includeFailureTails() {
+  if (!View.Failures.hasEdges())
+    return;
+  const BasicBlock *Header = TheLoop->getHeader();
+  SmallVector<Loop::Edge, 8> Exits;
+  TheLoop->getExitEdges(Exits);
+  auto Reached = [&](bool Failing) {
+    SetVector<const BasicBlock *> Found;
+    for (auto [From, To] : Exits)
+      if (failsAt(From, To) == Failing)
+        Found.insert(To);
+    for (size_t Next = 0; Next < Found.size(); ++Next)
+      for (const BasicBlock *To : successors(Found[Next]))
+        if (View.DT.properlyDominates(Header, To))
+          Found.insert(To);
+    return Found;
+  };
+  Tails.insert_range(Reached(true));
+  if (!Tails.empty())
+    for (const BasicBlock *BB : Reached(false))
+      Tails.erase(BB);
+}
+
+bool Scope::isInTail(const Instruction &I) const {
+  return Tails.contains(I.getParent());
+}
+
+Provenance &Scope::provenance() const {
+  if (!Pointers)
+    Pointers = std::make_shared<Provenance>(*this);
+  return *Pointers;
 }
 
 uint64_t bytesOf(const AllocaInst &Local) {
@@ -147,11 +205,19 @@ bool Scope::livesInOneIteration(const Instruction &Alloca) const {
   auto Starts = [&](const Instruction *Start) {
     return isLifetime(Start, Intrinsic::lifetime_start) &&
            all_of(Users, [&](const Instruction *I) {
-             return I == Start || View.DT.dominates(Start, I);
+             // A marker that several paths share may come where none began.
+             return I == Start || View.DT.dominates(Start, I) ||
+                    (isInTail(*I) && I->isLifetimeStartOrEnd());
            });
   };
-  return all_of(Users, [&](const Instruction *I) { return contains(I); }) &&
-         any_of(Users, Starts) && any_of(Users, [](const Instruction *I) {
+  bool IsSmall = bytesOf(cast<AllocaInst>(Alloca)) <= MaxSmallLocal;
+  auto IsWithin = [&](const Instruction *I) {
+    return contains(I) ||
+           (isInTail(*I) && !isLifetime(I, Intrinsic::lifetime_start) &&
+            (IsSmall || I->isLifetimeStartOrEnd()));
+  };
+  return all_of(Users, IsWithin) && any_of(Users, Starts) &&
+         any_of(Users, [](const Instruction *I) {
            return isLifetime(I, Intrinsic::lifetime_end);
          });
 }

@@ -193,9 +193,7 @@ void Summaries::solveCycle(ArrayRef<Function *> Members) {
   auto Shape = [](const Summary &S) {
     auto Both =
         count_if(S.Accesses, [](auto &A) { return A.Reads && A.Writes; });
-    return std::tuple(S.Accesses.size(), Both, S.Does.Barrier.has_value(),
-                      !!S.Does.Prints, !!S.Does.Throws, !!S.Does.Aborts,
-                      S.Does.SetsErrno, S.Does.DisturbsTeam);
+    return std::tuple(S.Accesses.size(), Both, S.Does.key());
   };
   for (Function *F : Members)
     entry(*F).Versions.push_back(Recursive({}));

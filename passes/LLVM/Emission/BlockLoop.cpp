@@ -40,6 +40,8 @@ void BlockLoop::copyLoop(
   Iteration->addIncoming(Begin, Start);
   Iteration->addIncoming(Next, Latch);
   Exit.SetInsertPoint(ReturnInst::Create(Target.getContext(), End));
+  if (Failing)
+    Failing->addStandIns(*this);
   finish(R.Aliases, R.Place);
 
   for (const Induction &I : R.Carried.Inductions) {

@@ -1,7 +1,7 @@
 #ifndef HEDDLE_PASSES_LLVM_EMISSION_BLOCKLOOP_H
 #define HEDDLE_PASSES_LLVM_EMISSION_BLOCKLOOP_H
 
-#include "Outliner.h"
+#include "FailureExits.h"
 #include "heddle/LLVM/Planning/Regions.h"
 #include "llvm/Analysis/LoopInfo.h"
 
@@ -30,6 +30,8 @@ public:
     copyOf(Phi)->setIncomingValueForBlock(Start, V);
   }
 
+  /// Must be set before copying a loop that has failure edges.
+  FailureExits *Failing = nullptr;
   /// Runs from begin up to end.
   llvm::PHINode *Iteration = nullptr;
   /// Inserts where the block has ended.

@@ -1,6 +1,9 @@
 #include "GraphOutlining.h"
-#include "Outliner.h"
+#include "FailureExits.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace llvm;
 
@@ -34,7 +37,7 @@ std::vector<BasicBlock *> GraphEmitter::blocksOf(Span S) const {
   Blocks.insert(S.Begin);
   for (size_t Next = 0; Next < Blocks.size(); ++Next)
     for (BasicBlock *BB : successors(Blocks[Next]))
-      if (BB != S.End)
+      if (BB != S.End && !R.Failing.Targets.contains(BB))
         Blocks.insert(BB);
   return {Blocks.begin(), Blocks.end()};
 }
@@ -58,11 +61,48 @@ Function *GraphEmitter::dispatcher(ArrayRef<Function *> Tasks) {
   return Run;
 }
 
+/// Gives the code after the window its values from the context, where it is
+/// reached through one of the Ways.
+void GraphEmitter::mergeResults(ArrayRef<BasicBlock *> Ways) {
+  std::vector<BasicBlock *> Serial = blocksOf({Way.Serial, After});
+  DenseSet<BasicBlock *> Inside(Serial.begin(), Serial.end());
+  for (BasicBlock *BB : Serial)
+    for (Instruction &I : *BB) {
+      SmallVector<Use *, 4> Later;
+      for (Use &U : I.uses()) {
+        auto *Phi = dyn_cast<PHINode>(U.getUser());
+        if (!Inside.contains(Phi ? Phi->getIncomingBlock(U)
+                                 : cast<Instruction>(U.getUser())->getParent()))
+          Later.push_back(&U);
+      }
+      if (Later.empty())
+        continue;
+      SSAUpdater Either;
+      Either.Initialize(I.getType(), I.getName());
+      Either.AddAvailableValue(BB, &I);
+      SmallVector<Instruction *, 2> Loads;
+      for (BasicBlock *From : Ways) {
+        IRBuilder<> B(From->getTerminator());
+        Value *Load = Context.fieldFor(&I).load(B, Way.Record);
+        Either.AddAvailableValue(From, Load);
+        Loads.push_back(cast<Instruction>(Load));
+      }
+      for (Use *U : Later)
+        Either.RewriteUse(*U);
+      for (Instruction *Load : Loads)
+        RecursivelyDeleteTriviallyDeadInstructions(Load);
+    }
+}
+
 void GraphEmitter::outline() {
   std::vector<std::unique_ptr<Outliner>> Copies;
   std::vector<Function *> Tasks;
-  std::vector<BasicBlock *> Ends;
+  // Where each task returns, and where it fails.
+  std::vector<SmallVector<Instruction *, 2>> Ends;
   DenseMap<const Value *, unsigned> Producer;
+  std::optional<FailureExits> Failing;
+  if (R.Failing)
+    Failing.emplace(R.Failing, Context, F.getContext());
   for (auto [Number, Code] : enumerate(R.Tasks)) {
     Function *Task = Tasks.emplace_back(
         createHelper(F, ".heddle." + Twine(R.Number) + ".task" + Twine(Number),
@@ -88,44 +128,47 @@ void GraphEmitter::outline() {
       BranchInst::Create(Copy.copyOf(Spans[Index].Begin), Open);
       Open = Copy.newBlockFor(Spans[Index].End);
     }
-    Ends.push_back(Open);
-    ReturnInst::Create(F.getContext(), Open);
+    Instruction *Return = ReturnInst::Create(F.getContext(), Open);
+    if (Failing)
+      Failing->addStandIns(Copy);
     Copy.finish(R.Aliases, R.Place);
+    Ends.push_back({Return});
+    if (Failing)
+      append_range(Ends.back(),
+                   Failing->completePiece(Copy, *Task->getArg(0), Context));
   }
 
-  std::vector<BasicBlock *> Serial = blocksOf({Way.Serial, After});
-  DenseSet<BasicBlock *> Inside(Serial.begin(), Serial.end());
-  BasicBlock *Last = After->getSinglePredecessor();
-  IRBuilder<> B(BranchInst::Create(After, Way.Done));
-  for (BasicBlock *BB : Serial)
-    for (Instruction &I : *BB) {
-      auto IsLater = [&](Use &U) {
-        return !Inside.contains(cast<Instruction>(U.getUser())->getParent());
-      };
-      if (none_of(I.uses(), IsLater))
-        continue;
-      PHINode *Either =
-          PHINode::Create(I.getType(), 2, I.getName(), After->begin());
-      I.replaceUsesWithIf(Either, IsLater);
-      Either->addIncoming(&I, Last);
-      Either->addIncoming(Context.fieldFor(&I).load(B, Way.Record), Way.Done);
-    }
+  SmallVector<BasicBlock *, 2> Ways;
+  if (Failing)
+    Ways = Failing->insertRoutes(Way);
+  BranchInst::Create(After, Way.Done);
+  Ways.push_back(Way.Done);
+  mergeResults(Ways);
+  std::vector<std::optional<DominatorTree>> Dominators(Tasks.size());
   for (auto &[V, Where] : Context.Passed) {
     auto From = Producer.find(V);
-    bool IsInput = From == Producer.end();
-    B.SetInsertPoint(IsInput ? Way.Call : Ends[From->second]->getTerminator());
-    if (!IsInput)
-      Where.store(B, Tasks[From->second]->getArg(0),
-                  Copies[From->second]->get(V));
-    else
+    if (From == Producer.end()) {
+      IRBuilder<> B(Way.Call);
       Where.store(B, Way.Record, V);
+      continue;
+    }
+    unsigned Task = From->second;
+    Value *Own = Copies[Task]->get(V);
+    if (Ends[Task].size() > 1 && !Dominators[Task])
+      Dominators[Task].emplace(*Tasks[Task]);
+    for (Instruction *End : Ends[Task])
+      if (IRBuilder<> B(End);
+          !Dominators[Task] || Dominators[Task]->dominates(Own, End))
+        Where.store(B, Tasks[Task]->getArg(0), Own);
   }
   Context.eraseLifetimeMarkers();
   // Different threads write these, so each gets its own cache lines.
   for (Value *V : make_first_range(Context.Passed))
     if (auto *Local = dyn_cast<AllocaInst>(V))
       Local->setAlignment(std::max(Local->getAlign(), Align(64)));
-  Tables.describe(Way, Tables.graph(R.Steps, *dispatcher(Tasks)));
+  Descriptor Tail = Tables.graph(R.Steps, *dispatcher(Tasks));
+  Tail.Flags |= Failing ? HEDDLE_REGION_MAY_FAIL : 0;
+  Tables.describe(Way, Tail);
 }
 
 } // namespace heddle

@@ -21,6 +21,7 @@ private:
     llvm::BasicBlock *Begin = nullptr, *End = nullptr;
   };
   std::vector<llvm::BasicBlock *> blocksOf(Span S) const;
+  void mergeResults(llvm::ArrayRef<llvm::BasicBlock *> Ways);
   llvm::Function *dispatcher(llvm::ArrayRef<llvm::Function *> Tasks);
 
   const GraphRegion &R;

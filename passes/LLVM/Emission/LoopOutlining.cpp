@@ -58,6 +58,7 @@ private:
   Value *addFlag(BlockLoop &Body, const Selection &S);
   void addSunkStores(BlockLoop &Body, const SunkStores &Sunk);
   void addResults(BlockLoop &Body);
+  void keepInSlot(BlockLoop &Body);
   Value *fromContext(Value *V);
   Value *keyOf(const Selection &S, Value *First);
   void redirectAccumulators(BlockLoop &Body, const PrivateBuffer &Buffer,
@@ -278,7 +279,7 @@ void LoopOutliner::addSelection(BlockLoop &Body, const Selection &S) {
 
 /// Any other value that is used after the loop is the last block's.
 void LoopOutliner::addResults(BlockLoop &Body) {
-  for (PHINode &Phi : L.getExitBlock()->phis()) {
+  for (PHINode &Phi : Launch.Exits[0]->phis()) {
     Value *V = Phi.getIncomingValueForBlock(L.getLoopLatch());
     if (!Final.contains(V)) {
       Value *Last = handOver(Body, Body.get(V), Slot.add(V->getType()));
@@ -319,6 +320,21 @@ void LoopOutliner::redirectAccumulators(BlockLoop &Body,
   }
 }
 
+/// Each variable gets cache lines of its own, away from the next block's.
+void LoopOutliner::keepInSlot(BlockLoop &Body) {
+  IRBuilder<> &B = Body.Entry;
+  for (Instruction *Variable : R.Failing.Kept) {
+    const auto &Local = cast<AllocaInst>(*Variable);
+    uint64_t Unit = std::max<uint64_t>(Local.getAlign().value(), 64);
+    Field Room = Slot.add(
+        ArrayType::get(B.getInt8Ty(), alignTo(bytesOf(Local), Unit) + Unit));
+    Value *End = B.CreatePtrAdd(Result.Body->getArg(3),
+                                B.getInt64(Room.Offset + Unit - 1));
+    Body.map(Variable, B.CreateIntrinsic(B.getPtrTy(), Intrinsic::ptrmask,
+                                         {End, B.getInt64(-Unit)}));
+  }
+}
+
 LoopFunctions LoopOutliner::run() {
   if (!R.Carried.Replayed.Phis.empty())
     outlineAdvance();
@@ -330,6 +346,15 @@ LoopFunctions LoopOutliner::run() {
         Body.Entry, Code.getArg(4)));
     if (Buffer.Object)
       Body.map(Buffer.Object, Bases.back());
+  }
+  std::shared_ptr<FailureExits> Failing;
+  if (R.Failing) {
+    Failing =
+        std::make_shared<FailureExits>(R.Failing, Context, F.getContext());
+    Body.Failing = Failing.get();
+    erase_if(Launch.Exits,
+             [&](auto *BB) { return R.Failing.Targets.contains(BB); });
+    keepInSlot(Body);
   }
   Body.copyLoop([](Instruction &) { return true; }, Code.getArg(1));
   for (auto [Buffer, Base] : zip(R.Buffers, Bases))
@@ -356,6 +381,12 @@ LoopFunctions LoopOutliner::run() {
   for (const SunkStores &Sunk : R.Sunk)
     addSunkStores(Body, Sunk);
   addResults(Body);
+  if (Failing) {
+    Failing->completePiece(Body, *Code.getArg(3), Slot);
+    Launch.Merged = [Failing](const heddle::Launch &Way) {
+      Failing->insertRoutes(Way);
+    };
+  }
   Result.SlotBytes = Slot.bytes();
   if (Length)
     Result.IterationBytes = emitOrderedSums(
@@ -391,6 +422,17 @@ void outlineLoop(const LoopRegion &R, LoopLaunch &Launch) {
   Launch.Tables.addLoopNodes(R.Iterations, R.Buffers);
   Launch.Entry = "heddle_run_loop";
   Launch.Tail = Launch.Tables.loop(Code, R.HasInner);
+  if (!R.Failing)
+    return;
+  std::vector<heddle_span> Spans;
+  for (auto [Begin, End, Writes] : R.Failing.Spans)
+    Spans.push_back(
+        {Launch.Context.node(Begin), Launch.Context.node(End), Writes});
+  IRBuilder<> B(Code.Body->getContext());
+  Launch.Tail.Flags |= HEDDLE_REGION_MAY_FAIL;
+  Launch.Tail.Fields.append({Launch.Tables.table(Spans, "spans"),
+                             B.getInt32(Spans.size()),
+                             B.getInt32(R.Failing.Undo)});
 }
 
 } // namespace heddle

@@ -5,6 +5,7 @@
 #include "heddle/Schedule/Scheduler.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -67,7 +68,7 @@ bool GraphPlanner::isWorthwhile() const {
 
 void GraphPlanner::explainOrder() {
   for (auto [Before, Index] : zip(Heavy, drop_begin(Heavy))) {
-    if (overlap(Before, Index) || Divisible[Index] || Items[Index].Join)
+    if (overlap(Before, Index) || Divisible[Index] || !Items[Index].isCall())
       continue;
     const std::optional<Refusal> &Conflict = Nodes[Index].Conflict;
     Plan.AliasDoubts += Conflict && Conflict->Kind == "Alias";
@@ -85,7 +86,17 @@ void GraphPlanner::formTasks() {
   SmallVector<std::pair<BitVector, unsigned>, 8> Groups;
   for (auto [Index, N] : enumerate(Nodes)) {
     unsigned Task = Result.Tasks.size();
-    if (Items[Index].Heavy || N.Print.Does.SetsErrno || N.Print.Does.Prints) {
+    // Where something may fail, the tasks' own order must be one to run them
+    // in, and each must lie on one side of each failure.
+    if (Items[Index].Failing)
+      Groups.clear();
+    if (Result.Failing)
+      erase_if(Groups, [&](auto &G) {
+        return any_of(N.Predecessors,
+                      [&](unsigned From) { return TaskOf[From] > G.second; });
+      });
+    if (Items[Index].Heavy || Items[Index].Failing || N.Print.Does.SetsErrno ||
+        N.Print.Does.Prints) {
       Anchors.set(Index);
     } else {
       BitVector Waits = N.Ancestors;
@@ -109,10 +120,14 @@ void GraphPlanner::formTasks() {
 std::string GraphPlanner::nameOf(const GraphRegion::TaskCode &Code) const {
   const WindowItem &First = Items[Code.Items[0]];
   const auto *Call = dyn_cast<CallBase>(First.First);
-  std::string Name = Call && Call->getCalledFunction() && Code.Items.size() == 1
-                         ? sourceName(*Call->getCalledFunction())
-                     : First.Heavy ? "loop"
-                                   : "code";
+  std::string Name = First.Heavy ? "loop" : "code";
+  if (isa<MemIntrinsic>(First.First) && First.Heavy)
+    Name = isa<MemSetInst>(Call) ? "fill" : "copy";
+  else if (Call && Call->getCalledFunction() && Code.Items.size() == 1 &&
+           (First.Heavy || Nodes[Code.Items[0]].Print.Does.Prints ||
+            !Call->getCalledFunction()->getName().starts_with("_Z")) &&
+           !isa<IntrinsicInst>(Call))
+    Name = sourceName(*Call->getCalledFunction());
   return First.Place ? Name + ":" + std::to_string(First.Place.getLine())
                      : Name;
 }
@@ -193,6 +208,7 @@ void GraphPlanner::run() {
           Module.divisibleCycles(I.Code, Plan) > Print.Takes.typical() / 16;
     }
     Result.Items.push_back(I);
+    Result.Failing.add(I.Failing);
     Result.StackBytes = std::max(Result.StackBytes, Print.Does.StackBytes);
     Result.FixedShape |=
         any_of(I.Code, [](auto *Part) { return hasLooseRounding(*Part); });
@@ -239,12 +255,22 @@ void holdAround(const GraphRegion &Graph, Planner &Module, FunctionPlan &Plan) {
 } // namespace
 
 void planGraphs(Planner &Module, unsigned For, FunctionPlan &Plan) {
-  for (const Window &Items : findWindows(Module, Plan))
+  for (const Window &Items : findWindows(Module, For, Plan))
     if (std::optional<WindowGraph> Found =
             findDependences(Items, Module, Module.Callees.view(*Plan.F), For))
       GraphPlanner(Module, Plan, Items, *Found).run();
   for (const GraphRegion &Graph : Plan.Graphs)
     holdAround(Graph, Module, Plan);
+  // A hold that begins in a task cannot end on the caller's failure path.
+  for (const GraphRegion &Graph : Plan.Graphs)
+    erase_if(Plan.Holds, [&](const Loop *L) {
+      SmallVector<BasicBlock *, 4> Exits;
+      L->getExitBlocks(Exits);
+      return !L->contains(Graph.Items[0].First) &&
+             any_of(Exits, [&](BasicBlock *Exit) {
+               return Graph.Failing.Targets.contains(Exit);
+             });
+    });
 }
 
 } // namespace heddle

@@ -68,14 +68,32 @@ std::optional<Refusal> checkShape(const Scope &Where, const Effects &Does) {
                    "store the results, and print them in a second loop"};
   if (!L.isLoopSimplifyForm() || L.hasNoExitBlocks())
     return Refusal{"Shape", "it has no plain way in and out"};
-  SmallVector<BasicBlock *, 4> Exiting;
-  L.getExitingBlocks(Exiting);
+  SmallVector<BasicBlock *, 4> Exiting = Where.usualExiting(L);
+  if (Exiting.empty())
+    return Refusal{"EarlyExit", "it ends only by failing"};
   for (BasicBlock *BB : Exiting)
     if (BB != L.getLoopLatch() || !isa<BranchInst>(BB->getTerminator()))
       return Refusal{"EarlyExit",
                      "it may leave early" + placeOf(*BB->getTerminator()),
                      "note the outcome and let the loop finish"};
   return std::nullopt;
+}
+
+/// Whether a failure path needs a total or a best value, of which a block knows
+/// only its own part.
+bool needsRunningValues(const FailurePlan &Failing,
+                        const CarriedValues &Carried) {
+  auto IsUsed = [&](const Web &Members) {
+    return any_of(Members, [&](Instruction *Member) {
+      return any_of(Member->users(), [&](User *U) {
+        return Failing.Targets.contains(cast<Instruction>(U)->getParent());
+      });
+    });
+  };
+  return any_of(Carried.Reductions,
+                [&](const Reduction &R) { return IsUsed(R.Members); }) ||
+         any_of(Carried.Selections,
+                [&](const Selection &S) { return any_of(S.Members, IsUsed); });
 }
 
 class LoopPlanner {
@@ -86,7 +104,8 @@ public:
 
   void run() {
     for (BasicBlock *BB : View.Blocks)
-      if (View.LI.isLoopHeader(BB) && View.LI.getLoopDepth(BB) == 1)
+      if (View.LI.isLoopHeader(BB) && View.LI.getLoopDepth(BB) == 1 &&
+          !View.Failures.isCold(BB))
         visit(*View.LI.getLoopFor(BB), /*Held=*/false, /*Spare=*/false);
   }
 
@@ -173,6 +192,14 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
         Refusal{"Budget", "its addresses depend on what it writes"}));
   }
 
+  FailurePlan Failing = findFailures(Where, Print.Does, Module, For);
+  if (Failing && (needsRunningValues(Failing, Carried) ||
+                  !planUndo(Failing, Where, Print, Tests, Module))) {
+    Result.WantsCallers |= bool(Failing.Does.Fails & Unforeseen);
+    return Refuse(Failing.Does.failure().value_or(
+        Refusal{"EarlyExit", "it may leave early"}));
+  }
+
   LoopRegion &R = Result.Parallel.emplace();
   R.Place = L.getStartLoc();
   R.Guard = Memory.Guard;
@@ -194,11 +221,14 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
     R.Buffers.push_back(asScratch(cast<AllocaInst>(*Local), Values));
   R.StackBytes = SaturatingAdd(Print.Does.StackBytes, frameBytes(R.Locals));
   R.Doubtful = Memory.Doubtful;
+  erase_if(R.Locals, [&](Instruction *I) { return Failing.Kept.contains(I); });
+  R.Failing = std::move(Failing);
   return Result;
 }
 
 Verdict LoopPlanner::judge(Loop &L) {
   Scope Where(View, L);
+  Where.includeFailureTails();
   LoadSet Opaque;
   std::optional<Refusal> Earlier;
   for (unsigned Round = 1;; ++Round) {
@@ -237,7 +267,10 @@ void LoopPlanner::visit(Loop &L, bool Held, bool Spare) {
     Plan.Loops.push_back(std::move(*Result.Parallel));
   }
   size_t Own = Plan.Loops.size();
-  bool CanHold = !Held && !Result.DisturbsTeam && L.isLoopSimplifyForm();
+  // A region's failure would pass the end of a hold that it never began.
+  bool CanHold =
+      !Held && !Result.DisturbsTeam && L.isLoopSimplifyForm() &&
+      !(Result.Parallel && !Plan.Loops.back().Failing.Targets.empty());
   for (Loop *Inner : L)
     if (nestDepth(*Inner) >= InnerDepth)
       visit(*Inner, Held || CanHold, Spare || Result.Parallel);

@@ -1,4 +1,7 @@
 #include "heddle/LLVM/Planning/WindowGraph.h"
+#include "heddle/LLVM/Analysis/Holders.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -16,14 +19,22 @@ public:
         Values(Module.Callees.context(), Where, Opaque),
         Tests(Module.Callees.context(), Where, Values, Module.Pointers, For) {
     Graph.Guard = Module.Callees.context().constant(0);
+    Handled = any_of(Items, [](auto &I) { return I.Failing.MayBeCaught; }) &&
+              hasHandlers(Module, *Where.View.F.getParent());
     for (auto [Index, I] : enumerate(Items)) {
       Graph.Nodes.push_back(
           {footprintOf(I.Code, Where, Values, Module.Callees, Opaque),
            {},
            BitVector(Items.size()),
            {}});
-      for (const Instruction *Part : I.Code)
+      for (const Instruction *Part : I.Code) {
         ItemOf[Part] = Index;
+        if (const auto *Marker = dyn_cast<LifetimeIntrinsic>(Part);
+            Marker && Marker->getIntrinsicID() == Intrinsic::lifetime_start)
+          Births.try_emplace(Marker->getOperand(0), Index);
+        if (isNoAliasCall(Part))
+          Births.try_emplace(Part, Index);
+      }
     }
   }
 
@@ -75,12 +86,44 @@ private:
                : allOf(Guard, Apart);
   }
 
+  /// Whether the access is to something that does not exist until after the
+  /// item, so that the item's failure paths cannot know of it.
+  bool isToLaterObject(const Access &A, unsigned Item) const {
+    for (const Access *Part = &A; Part; Part = Part->Holder.get())
+      if (auto Birth = Births.find(Part->Object);
+          Birth != Births.end() && Birth->second > Item)
+        return true;
+    return false;
+  }
+
+  /// Whether a handler of what From throws must not see To's work. It may see
+  /// values change, but its destructors need objects to be where they were.
+  bool mustAwaitSuccess(unsigned From, unsigned To) const {
+    const FailurePlan &Failing = Items[From].Failing;
+    bool Exactly = Handled && (Failing.Does.Fails & LibraryCheck);
+    return Failing.MayBeCaught &&
+           any_of(Graph.Nodes[To].Print.Accesses, [&](const Access &A) {
+             return (Exactly ? A.Writes : mayMovePointers(A)) &&
+                    !isToLaterObject(A, From);
+           });
+  }
+
   bool mustFollow(unsigned From, unsigned To) {
     const Footprint &First = Graph.Nodes[From].Print,
                     &Second = Graph.Nodes[To].Print;
     // Output says that all the work before it is done.
-    if (Second.Does.Prints && (Items[From].Heavy || First.Does.Prints))
+    if (Second.Does.Prints &&
+        (Items[From].Heavy || First.Does.Prints || Items[From].Failing))
       return true;
+    // A cheap check protects the code after it.
+    if (!Items[From].Heavy && Items[From].Failing &&
+        Items[From].Failing.Does.Fails != LibraryThrow)
+      return true;
+    if (mustAwaitSuccess(From, To)) {
+      if (Items[To].Heavy && Items[From].Heavy && !Graph.Nodes[To].Conflict)
+        Graph.Nodes[To].Conflict = Items[From].Failing.Does.failure();
+      return true;
+    }
     Expr Guard = Graph.Guard;
     LoadSet Relied;
     for (const Access &A : First.Accesses)
@@ -158,7 +201,8 @@ private:
   LoadSet &Opaque;
   Translator Values;
   Dependences Tests;
-  DenseMap<const Value *, unsigned> ItemOf;
+  DenseMap<const Value *, unsigned> ItemOf, Births;
+  bool Handled = false;
   LoadSet Steering;
   WindowGraph Graph;
 };

@@ -24,12 +24,13 @@ bool changesFrame(const Instruction *I) {
 
 class Finder {
 public:
-  Finder(Planner &Module, FunctionPlan &Plan)
-      : Module(Module), Plan(Plan), View(Module.Callees.view(*Plan.F)) {}
+  Finder(Planner &Module, unsigned For, FunctionPlan &Plan)
+      : Module(Module), For(For), Plan(Plan),
+        View(Module.Callees.view(*Plan.F)) {}
 
   std::vector<Window> run() {
     for (BasicBlock *BB : View.Blocks) {
-      if (Seen.contains(BB) || isInParallelLoop(BB))
+      if (Seen.contains(BB) || View.Failures.isCold(BB) || isInParallelLoop(BB))
         continue;
       std::vector<WindowItem> Chain = chainFrom(BB);
       if (count_if(Chain, [](const WindowItem &I) { return I.Heavy; }) > 1)
@@ -49,6 +50,12 @@ private:
     return Call && (isa<MemIntrinsic>(Call) || knownCallee(*Call) ||
                     Call->getCalledOperand()->getName() == "qsort");
   }
+  BasicBlock *joinOf(BasicBlock *BB) const {
+    if (View.Failures.hasEdges())
+      return const_cast<BasicBlock *>(View.Failures.joinOf(BB));
+    const DomTreeNode *Node = View.PDT.getNode(BB)->getIDom();
+    return Node ? Node->getBlock() : nullptr;
+  }
   std::optional<WindowItem> branchItem(BasicBlock *Fork);
   std::vector<WindowItem> chainFrom(BasicBlock *BB);
   std::optional<Refusal> examine(WindowItem &I);
@@ -56,6 +63,7 @@ private:
   void finish(Window &Open);
 
   Planner &Module;
+  unsigned For;
   FunctionPlan &Plan;
   const FunctionView &View;
   SmallPtrSet<const BasicBlock *, 32> Seen;
@@ -65,24 +73,34 @@ private:
 
 std::optional<WindowItem> Finder::branchItem(BasicBlock *Fork) {
   const Loop *L = View.LI.getLoopFor(Fork);
-  const DomTreeNode *Node = View.PDT.getNode(Fork)->getIDom();
-  while (Node && Node->getBlock() && View.LI.getLoopFor(Node->getBlock()) != L)
-    Node = Node->getIDom();
-  BasicBlock *Join = Node ? Node->getBlock() : nullptr;
+  BasicBlock *Join = joinOf(Fork);
+  while (Join && View.LI.getLoopFor(Join) != L)
+    Join = joinOf(Join);
   if (!Join || !View.DT.properlyDominates(Fork, Join) || Join->isEHPad() ||
-      !isa<BranchInst, SwitchInst>(Fork->getTerminator()))
+      !isa<BranchInst, SwitchInst, InvokeInst>(Fork->getTerminator()))
     return std::nullopt;
 
   SmallSetVector<BasicBlock *, 16> Inside;
   Inside.insert(Fork);
   for (size_t Next = 0; Next < Inside.size(); ++Next)
     for (BasicBlock *BB : successors(Inside[Next])) {
+      if (View.Failures.isFailureEdge(Inside[Next], BB))
+        continue;
       if (!View.DT.properlyDominates(Fork, BB) || (L && !L->contains(BB)) ||
           BB->hasAddressTaken() || ++Examined > MaxExamined)
         return std::nullopt;
       if (BB != Join)
         Inside.insert(BB);
     }
+  // A handler may lead back to the join, or into the middle.
+  auto IsEnteredOtherwise = [&](BasicBlock *BB) {
+    return any_of(predecessors(BB), [&](BasicBlock *From) {
+      return View.rank(From) && !Inside.contains(From);
+    });
+  };
+  if (IsEnteredOtherwise(Join) ||
+      any_of(drop_begin(Inside), IsEnteredOtherwise))
+    return std::nullopt;
   SmallVector<BasicBlock *, 16> Blocks(drop_begin(Inside));
   sort(Blocks, [&](auto *A, auto *B) { return View.rank(A) < View.rank(B); });
   WindowItem Branch{
@@ -131,6 +149,11 @@ std::optional<Refusal> Finder::examine(WindowItem &I) {
   if (any_of(I.Code,
              [&](auto *Part) { return Module.Callees.isRecursiveCall(*Part); }))
     return Refusal{"Recursion", "it calls the function that it is in"};
+  I.Failing = findFailures(Where, Print.Does, Module, For);
+  if (I.Failing.mustBeExact()) {
+    Plan.AliasDoubts += I.Heavy && (I.Failing.Does.Fails & Unforeseen);
+    return I.Failing.Does.failure();
+  }
   return any_of(I.Code, changesFrame) ? std::optional(Silent) : std::nullopt;
 }
 
@@ -155,7 +178,7 @@ void Finder::cut(std::vector<WindowItem> &Chain) {
     if (Barrier && !Between && (AfterHeavy || I.Heavy))
       Between = Barrier;
     if (I.Heavy && AfterHeavy && Between) {
-      if (!Between->Kind.empty() && !I.Join)
+      if (!Between->Kind.empty() && I.isCall())
         Plan.Refusals.push_back(
             {I.Place, I.First->getParent(), "call", *Between});
       Between = Barrier;
@@ -174,8 +197,9 @@ void Finder::cut(std::vector<WindowItem> &Chain) {
 }
 } // namespace
 
-std::vector<Window> findWindows(Planner &Module, FunctionPlan &Plan) {
-  return Finder(Module, Plan).run();
+std::vector<Window> findWindows(Planner &Module, unsigned For,
+                                FunctionPlan &Plan) {
+  return Finder(Module, For, Plan).run();
 }
 
 } // namespace heddle

@@ -52,6 +52,10 @@ public:
   Expr apartAcross(const Access &A, const Access &B, const Atom *Counter,
                    Expr Last, Scanning Scans);
 
+  /// The same, as far as the containers that own their memory show it.
+  Expr ownedApart(const Access &A, const Access &B, const Atom *Counter,
+                  Expr Last);
+
   /// Once it is, no more ranges are found.
   bool isOverBudget() const { return Context.work() > Deadline; }
 
@@ -68,6 +72,9 @@ private:
   Expr skipsOver(const Access &A, const Access &B);
   Expr differentAllocations(const Access &A, const Access &B);
   Expr differentTypes(const Access &A, const Access &B);
+  using PairTest = llvm::function_ref<Expr(const Access &, const Access &)>;
+  Expr differentOwners(const Access &A, const Access &B, PairTest Apart);
+  Expr missesBuffer(const Access &A, const Access &B, PairTest Apart);
   bool areInDistinctScopes(const Access &A, const Access &B) const;
 
   ExprContext &Context;

@@ -2,6 +2,7 @@
 #ifndef HEDDLE_LLVM_ANALYSIS_FOOTPRINT_H
 #define HEDDLE_LLVM_ANALYSIS_FOOTPRINT_H
 
+#include "heddle/LLVM/Analysis/Containers.h"
 #include "heddle/LLVM/Analysis/Refusal.h"
 #include "heddle/LLVM/Analysis/Translator.h"
 
@@ -29,7 +30,18 @@ struct Access {
   LoadSet Steering;
   /// For a load: see Translator::surprise.
   Expr Surprise;
+  /// If the object is the buffer of a vector or string: that container's
+  /// header, as of the time when the pointer was read. Always safe to drop.
+  std::shared_ptr<const Access> Holder;
+  /// Set in a holder, and only there.
+  std::optional<OwningField> Owns;
+
+  /// Its type for alias analysis, if it has one.
+  llvm::MDNode *tag() const;
 };
+
+/// Replaces each of the access's expressions, and those of its holders.
+void rewrite(Access &A, llvm::function_ref<Expr(Expr)> Replace);
 
 struct Effects {
   /// Something that no analysis of memory can make up for.
@@ -39,9 +51,12 @@ struct Effects {
   /// Set if the C++ library may throw here, as in `new` or `at()`. A region
   /// must carry that to its caller, or refuse.
   const llvm::Instruction *Throws = nullptr;
-  /// Set if it may end the process, at an assertion or for lack of memory. Such
-  /// code must not run unless the plain build would run it.
+  /// Set if it may take a path that is held back: a failed assertion, `exit`, a
+  /// throw of its own. Nothing else here covers what that path does, so it must
+  /// not run unless the plain build would run it.
   const llvm::Instruction *Aborts = nullptr;
+  /// The set of FailureWay behind those two.
+  unsigned Fails = 0;
   bool SetsErrno = false;
   /// May leave by a jump, fork, block, or look at OpenMP's state.
   bool DisturbsTeam = false;
@@ -49,6 +64,15 @@ struct Effects {
   uint64_t StackBytes = 0;
 
   void add(const Effects &Other);
+  /// For code that fails in those ways, at that place.
+  static Effects ofFailure(unsigned Ways, const llvm::Instruction &Cause);
+  /// What to say for a region that cannot fail, if this code may.
+  std::optional<Refusal> failure() const;
+  /// Differs whenever anything but the places and the stack does.
+  auto key() const {
+    return std::tuple(Barrier.has_value(), !!Prints, Fails, SetsErrno,
+                      DisturbsTeam);
+  }
 };
 
 struct Cost {

@@ -1,4 +1,4 @@
-// What the functions of libc and libm do.
+// What the functions of libc, libm and libstdc++ do.
 #ifndef HEDDLE_LLVM_ANALYSIS_LIBRARY_H
 #define HEDDLE_LLVM_ANALYSIS_LIBRARY_H
 
@@ -29,11 +29,37 @@ struct LibraryModel {
   bool Prints = false;
   /// Calls this argument with pointers into its first one.
   std::optional<unsigned> Comparator = {};
+  /// A set of FailureWay.
+  unsigned Throws = 0;
+  /// Returns new memory.
+  bool Allocates = false;
+  /// Does nothing but give back the memory at its first argument.
+  bool Frees = false;
+  /// Works on the exception that this thread is handling.
+  bool Handles = false;
+
+  /// A std::string whose characters are read, or changed and perhaps moved to
+  /// another buffer.
+  struct String {
+    unsigned Argument;
+    bool Changes;
+  };
+  llvm::SmallVector<String, 2> Strings = {};
+  /// The touched arguments are nodes, with pointers to more at the offsets
+  /// [First, End). It may visit, return and perhaps relink any of those.
+  struct NodeLinks {
+    unsigned First, End;
+    bool Changes;
+  };
+  std::optional<NodeLinks> Links = {};
 };
 
-/// The model of a function that returns, keeps no pointer, and may run on any
-/// thread. Anything with hidden or per-thread state has none.
+/// The model of a function that returns or throws, keeps no pointer to itself,
+/// and may run on any thread. Anything with hidden or per-thread state has
+/// none.
 std::optional<LibraryModel> libraryModel(const llvm::CallBase &Call);
+/// The part of that for C++.
+std::optional<LibraryModel> cxxLibraryModel(const llvm::CallBase &Call);
 
 /// Whether a call to an unmodelled library function is at least sure to return,
 /// and blind to OpenMP: a clock, say, or file output.

@@ -8,6 +8,7 @@
 #include <memory>
 
 namespace llvm {
+class CallBase;
 class Function;
 class Module;
 class Value;
@@ -22,6 +23,12 @@ enum Callers : unsigned { Inside = 1, Outside = 2 };
 /// Marks a function whose callers in the module were given their own copy.
 inline constexpr const char *LeftToOutsiders = "heddle-left-to-outsiders";
 
+/// Marks a function that stands for a call through a pointer, which is its last
+/// argument. See Dispatch.h.
+inline constexpr const char *Dispatcher = "heddle-dispatcher";
+/// For one of its calls: the function that the pointer was found equal to.
+const llvm::Value *expectedBy(const llvm::CallBase &Call);
+
 class PointsTo {
 public:
   explicit PointsTo(llvm::Module &M);
@@ -34,6 +41,8 @@ public:
   bool areDistinct(const llvm::Value *A, const llvm::Value *B, unsigned For);
   /// Two such pointers are either equal or into different allocations.
   bool isStartOfAllocation(const llvm::Value *V, unsigned For);
+  /// For one of a dispatcher's calls.
+  bool mayRun(const llvm::CallBase &Call, unsigned For);
 
 private:
   class Solver;

@@ -2,7 +2,7 @@
 #ifndef HEDDLE_LLVM_ANALYSIS_SCOPE_H
 #define HEDDLE_LLVM_ANALYSIS_SCOPE_H
 
-#include "llvm/ADT/DenseSet.h"
+#include "heddle/LLVM/Analysis/FailurePaths.h"
 #include "llvm/IR/PassManager.h"
 
 namespace llvm {
@@ -16,6 +16,8 @@ class TargetTransformInfo;
 } // namespace llvm
 
 namespace heddle {
+
+class Provenance;
 
 /// LLVM's analyses of one function, whose loops must be in simplified and LCSSA
 /// form.
@@ -38,6 +40,7 @@ struct FunctionView {
   /// The reachable blocks in program order, with each loop's blocks together.
   std::vector<llvm::BasicBlock *> Blocks;
   bool Irreducible = false;
+  FailurePaths Failures;
 
 private:
   llvm::DenseMap<const llvm::Value *, uint64_t> Ranks;
@@ -58,6 +61,20 @@ public:
   const llvm::Loop *loop() const { return TheLoop; }
   bool isFunction() const { return WholeFunction; }
 
+  /// Whether the scope's run ends in a failure if it takes this edge.
+  bool failsAt(const llvm::BasicBlock *From, const llvm::BasicBlock *To) const;
+  /// The blocks that leave the loop other than by such edges.
+  llvm::SmallVector<llvm::BasicBlock *, 4>
+  usualExiting(const llvm::Loop &L) const;
+  /// Whether each path from From passes BB, unless it takes such an edge.
+  bool leadsTo(const llvm::BasicBlock *From, const llvm::BasicBlock *BB) const;
+  /// For a loop. Lets the variables of an iteration be used after a failure has
+  /// left it too, as they are by their destructors. A region must then keep
+  /// them: see Emission/FailureExits.h.
+  void includeFailureTails();
+  /// Whether the instruction lies in the code that this added.
+  bool isInTail(const llvm::Instruction &I) const;
+
   /// The pointers that Pointer may be derived from, looking through offsets,
   /// and through choices made within the scope.
   llvm::SmallVector<llvm::Value *, 2> origins(llvm::Value *Pointer) const;
@@ -72,6 +89,9 @@ public:
   llvm::SmallVector<llvm::Instruction *, 4>
   confinedLocals(LocalSize Which) const;
 
+  /// Follows pointers through memory. It is made on first use.
+  Provenance &provenance() const;
+
   const FunctionView &View;
 
 private:
@@ -81,7 +101,9 @@ private:
   llvm::DenseSet<const llvm::Value *> Members;
   const llvm::Loop *TheLoop = nullptr;
   bool WholeFunction = false;
+  llvm::DenseSet<const llvm::BasicBlock *> Tails;
   mutable llvm::DenseMap<const llvm::Value *, bool> ShortLived;
+  mutable std::shared_ptr<Provenance> Pointers;
 };
 
 /// 0 if its size is known only at run time.

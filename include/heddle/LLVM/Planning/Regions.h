@@ -4,6 +4,7 @@
 
 #include "heddle/LLVM/Analysis/CarriedValues.h"
 #include "heddle/LLVM/Analysis/LoopMemory.h"
+#include "heddle/LLVM/Planning/Failures.h"
 #include "heddle/Schedule/Lowering.h"
 
 namespace llvm {
@@ -24,6 +25,7 @@ struct Region {
   /// See HEDDLE_REGION_FIXED_SHAPE.
   bool FixedShape = false;
   AliasSets Aliases;
+  FailurePlan Failing;
 };
 
 struct LoopRegion : Region {

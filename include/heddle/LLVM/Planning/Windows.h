@@ -14,6 +14,9 @@ struct WindowItem : Item {
   /// A call or a loop that may be worth a thread.
   bool Heavy = false;
   llvm::DebugLoc Place;
+  FailurePlan Failing = {};
+
+  bool isCall() const { return llvm::isa<llvm::CallBase>(First); }
 };
 
 /// Starts and ends with a heavy item.
@@ -21,7 +24,8 @@ using Window = std::vector<WindowItem>;
 
 /// Outer windows come first. Heavy items that a barrier keeps apart are added
 /// to the plan's refusals.
-std::vector<Window> findWindows(Planner &Module, FunctionPlan &Plan);
+std::vector<Window> findWindows(Planner &Module, unsigned For,
+                                FunctionPlan &Plan);
 
 } // namespace heddle
 
