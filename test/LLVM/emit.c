@@ -48,5 +48,5 @@ unsigned diamond(unsigned x, int n) {
   return chain(left + right, n);
 }
 
-// LOOP: define internal void @steps.heddle.{{[0-9]+}}(ptr %0, i64 %1, i64 %2, ptr %3, ptr %4)
 // GRAPH: define internal void @diamond.heddle.{{[0-9]+}}.task0(ptr %0)
+// LOOP: define internal void @steps.heddle.{{[0-9]+}}(ptr %0, i64 %1, i64 %2, ptr %3, ptr %4)
