@@ -110,17 +110,6 @@ void passCopy(IRBuilderBase &B, CallInst &Call, unsigned Index, bool CopyBack) {
     B.CreateMemCpy(Local, Align(8), Copy, Align(8), Bytes);
 }
 
-void copyInPlace(IRBuilderBase &B, Value *To, Value *From, Value *Bytes) {
-  auto Before = [&](Value *First, Value *Second) {
-    return B.CreateICmpULE(B.CreatePtrAdd(First, Bytes), Second);
-  };
-  Instruction *Overlap =
-      branch(B, B.CreateOr(Before(To, From), Before(From, To)));
-  B.CreateMemCpy(To, Align(1), From, Align(1), Bytes);
-  B.SetInsertPoint(Overlap);
-  B.CreateMemMove(To, Align(1), From, Align(1), Bytes);
-}
-
 /// An allocatable array takes the bounds of what is assigned to it.
 void reallocate(IRBuilderBase &B, const Descriptor &To, const Descriptor &From,
                 unsigned Rank) {
@@ -168,8 +157,8 @@ void expandAssign(CallInst &Call) {
                               B.CreateICmpEQ(To.get(D, Descriptor::Extent),
                                              From.get(D, Descriptor::Extent)));
   Instruction *Resize = branch(B, Fits);
-  copyInPlace(B, To.get(Descriptor::Base), From.get(Descriptor::Base),
-              From.bytes(Rank));
+  B.CreateMemMove(To.get(Descriptor::Base), Align(1),
+                  From.get(Descriptor::Base), Align(1), From.bytes(Rank));
   B.SetInsertPoint(Resize);
   reallocate(B, To, From, Rank);
 

@@ -2,7 +2,9 @@
 #include "heddle/LLVM/ByValue.h"
 #include "heddle/LLVM/Fortran.h"
 #include "heddle/LLVM/Lifetimes.h"
+#include "heddle/LLVM/LinkTime.h"
 #include "heddle/LLVM/Planning/Planner.h"
+#include "heddle/LLVM/RarePaths.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
@@ -11,8 +13,9 @@
 #include "llvm/Transforms/Scalar/IndVarSimplify.h"
 #include "llvm/Transforms/Scalar/LICM.h"
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
+#include "llvm/Transforms/Scalar/MemCpyOptimizer.h"
+#include "llvm/Transforms/Scalar/SCCP.h"
 #include "llvm/Transforms/Scalar/SROA.h"
-#include "llvm/Transforms/Scalar/SimplifyCFG.h"
 
 using namespace llvm;
 
@@ -22,12 +25,15 @@ namespace {
 void simplify(const Rewritten &Functions, FunctionAnalysisManager &FAM) {
   FunctionPassManager Passes;
   Passes.addPass(SROAPass(SROAOptions::ModifyCFG));
+  // This folds branches. Unlike SimplifyCFG it copies no block, which would
+  // make one write that is certain into two that are not.
+  Passes.addPass(SCCPPass());
   Passes.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
   Passes.addPass(InstCombinePass());
-  Passes.addPass(SimplifyCFGPass());
   Passes.addPass(createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()),
                                                  /*UseMemorySSA=*/true));
   Passes.addPass(GVNPass());
+  Passes.addPass(MemCpyOptPass());
   Passes.addPass(createFunctionToLoopPassAdaptor(IndVarSimplifyPass()));
   Passes.addPass(InstCombinePass());
   for (Function *F : Functions) {
@@ -80,6 +86,14 @@ Normalized::Normalized(Module &M, FunctionAnalysisManager &FAM,
   passLocalsByValue(M, FAM, Chosen, Changed);
   simplify(Changed, FAM);
   Changed.remove_if([](Function *F) { return !takeConstantArguments(*F); });
+  simplify(Changed, FAM);
+
+  Changed.clear();
+  prepare(M, FAM, Chosen);
+  for (Function &F : M)
+    if (F.size() > 1 && isEligible(F, Chosen) && !isImported(F) &&
+        separateRarePaths(F, FAM))
+      Changed.insert(&F);
   simplify(Changed, FAM);
 
   for (Function &F : M) {

@@ -59,6 +59,20 @@ contains
     extremes = count(a > 1) + int(1000*maxval(a))
   end function
 
+  ! The assignment could reallocate the array, but a test on entry shows that it will not.
+  ! CHECK-DAG: work_array{{.*}} kind=loop parallel=1
+  subroutine work_array(a, length)
+    real(8), intent(inout) :: a(:, :)
+    integer, intent(in) :: length
+    real(8), allocatable :: t(:)
+    integer :: j
+    allocate (t(length))
+    do j = 1, size(a, 2)
+      t = a(:, j)**2 + 1
+      a(:, j) = t/sum(t)
+    end do
+  end subroutine
+
   subroutine serial_recurrence(a)
     real(8), intent(inout) :: a(:)
     integer :: i
@@ -95,6 +109,8 @@ program loops
   call assumed_shape(u(n:1:-1, :), v(:, n:1:-1))
   call assumed_shape(u(::2, ::3), v(::2, ::3))
   call local_vector(b)
+  call work_array(v, n)
+  call work_array(v, n - 1)
   call serial_recurrence(u(:, 1))
   call serial_kept_vector(u(:, 2))
   print *, extremes(v), norm2(u(n:1:-2, 3)), norm2(u(1:0, 3)), norm2(real(u(4, :)))

@@ -23,15 +23,24 @@ void planBulks(Planner &Module, FunctionPlan &Plan) {
       auto *Call = dyn_cast<MemIntrinsic>(&I);
       if (!Call || Call->isVolatile() ||
           !Call->getLength()->getType()->isIntegerTy(64) ||
-          (Call->getIntrinsicID() != Intrinsic::memcpy &&
-           Call->getIntrinsicID() != Intrinsic::memset) ||
+          !is_contained(
+              {Intrinsic::memcpy, Intrinsic::memmove, Intrinsic::memset},
+              Call->getIntrinsicID()) ||
           View.SE.getUnsignedRangeMax(View.SE.getSCEV(Call->getLength()))
               .ult(WorthwhileCycles * BytesPerCycle))
         continue;
       Expr Bytes = Context.value(Call->getLength(), Interval::ofType(64, true));
+      Expr Apart = Context.constant(0);
+      if (auto *Move = dyn_cast<MemMoveInst>(Call)) {
+        if (stripOffsets(Move->getDest()) == stripOffsets(Move->getSource()))
+          continue;
+        Expr Gap = Context.value(Move->getDest(), Interval::ofType(64, true)) -
+                   Context.value(Move->getSource(), Interval::ofType(64, true));
+        Apart = maxOf(Gap, -Gap) - Bytes;
+      }
       BulkRegion &R = Plan.Bulks.emplace_back();
       R.Place = Call->getDebugLoc();
-      R.Guard = Context.constant(0);
+      R.Guard = Apart;
       R.Work.Cycles = floorDiv(Bytes, Context.constant(BytesPerCycle));
       R.Call = Call;
       R.Pieces = floorDiv(Bytes + (BulkRegion::PieceBytes - 1),
