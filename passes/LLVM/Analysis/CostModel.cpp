@@ -16,7 +16,8 @@ constexpr double TypicalSize = 1000;
 } // namespace
 
 double Cost::typical() const {
-  return std::clamp(typicalValue(Cycles, TypicalSize), 0.0, 1e18);
+  // In n - k, k is a position within n: halfway, on average.
+  return std::clamp(typicalValue(Cycles, TypicalSize, 0.5), 0.0, 1e18);
 }
 
 CostModel::Body &CostModel::bodyAround(const Instruction &I) {

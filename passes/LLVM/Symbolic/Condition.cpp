@@ -109,8 +109,10 @@ bool holdsAtSomeCorner(Expr E) {
   });
 }
 
-double typicalValue(const Atom &A, double Size) {
-  auto Of = [&](unsigned I) { return typicalValue(A.Operands[I], Size); };
+double typicalValue(const Atom &A, double Size, double Subtracted) {
+  auto Of = [&](unsigned I) {
+    return typicalValue(A.Operands[I], Size, Subtracted);
+  };
   switch (A.Is) {
   case Atom::Wrap:
     return std::clamp(Of(0), double(A.Range.Lo), double(A.Range.Hi));
@@ -166,15 +168,15 @@ bool isPlausible(Expr Condition) {
   return decideByCases(Plain ? Plain : Condition, CanHold, MaxCaseSplits);
 }
 
-double typicalValue(Expr E, double Size) {
+double typicalValue(Expr E, double Size, double Subtracted) {
   double Sum = 0;
   if (!E)
     return Sum;
   for (const Term &T : E.terms()) {
     auto Product = double(T.Coefficient);
     for (const Atom *A : T.Factors)
-      Product *= typicalValue(*A, Size);
-    Sum += Product;
+      Product *= typicalValue(*A, Size, Subtracted);
+    Sum += Product < 0 && !T.Factors.empty() ? Product * Subtracted : Product;
   }
   return Sum;
 }

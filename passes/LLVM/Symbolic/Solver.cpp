@@ -12,7 +12,7 @@ constexpr uint64_t MaxWork = 600000;
 /// One for each bit of Reason::Choices.
 constexpr unsigned MaxDepth = 64;
 /// The cuts and splits that are spent on making one point integral.
-constexpr unsigned MaxRoundings = 6;
+constexpr unsigned MaxRoundings = 16;
 /// Points are approximate, and only choose what to look at next.
 constexpr double Tolerance = 1e-7;
 } // namespace

@@ -15,7 +15,8 @@ bool alwaysHolds(Expr Condition);
 bool isPlausible(Expr Condition);
 
 /// A guess: the value when every unknown is as near to Size as it can be.
-double typicalValue(Expr E, double Size = 64);
+/// Terms that are subtracted are scaled by Subtracted.
+double typicalValue(Expr E, double Size = 64, double Subtracted = 1);
 
 /// A guess at the sign, which is always the other one for -E unless E is 0.
 bool leansNegative(Expr E);

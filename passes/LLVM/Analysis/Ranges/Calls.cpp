@@ -210,12 +210,17 @@ void Walker::seeThrough(CallBase &Call, Function &Callee) {
                                   : valueOf(Actual);
     Inner.Contents[&Formal] = contentOf(Actual);
   }
+  const Path *Before = Here;
   SaveAndRestore Within(Now, &Inner);
   walkFrom(&Callee.getEntryBlock());
   if (M.Failed)
     return;
   if (Inner.Returns.empty())
     return assume(Terms.any({}));
+  if (!Caller.Steering.contains(&Call) && !P.Sorts) {
+    Here = Before;
+    return;
+  }
   Value *Result = &Call;
   merge(
       Inner.Returns, Call.getType()->isVoidTy() ? ArrayRef<Value *>() : Result,
@@ -330,6 +335,11 @@ void Walker::bind(Call &C, unsigned Index, ArrayRef<Ideal> Actuals) {
   M.learn(In.Is.Halved, In.Is.Halved || Actual.anyAtom([&](const Atom &A) {
     return M.Quotients.contains(&A);
   }));
+  if (Actual && !In.isPointer())
+    for (const Term &T : Actual.terms())
+      if (T.Factors.size() == 1 && M.Quotients.contains(T.Factors[0]) &&
+          T.Coefficient < -1)
+        M.learn(In.Is.Modulus, std::max(In.Is.Modulus, -T.Coefficient));
   if (C.Callee->isNumber(Index))
     for (auto Role : {&Input::Use::Compared, &Input::Use::ComparedWithVariable,
                       &Input::Use::Addresses, &Input::Use::Multiplies})

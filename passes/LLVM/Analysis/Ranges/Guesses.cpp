@@ -125,8 +125,8 @@ void guessEnsured(Model &M, Procedure &P) {
     Expr X = M.Context.of(In->Symbol);
     P.Assumes.guess(X, {-2 * Ample, -Ample, -8, -4, -3, -2, -1, 0, 1, 2});
     P.Assumes.guess(-X, {Large + 2, 2 * Large + 8, Huge});
-    if (!In->Is.Compared)
-      P.Assumes.guess(-X, {1, 2, 3});
+    if (In->Is.Modulus)
+      P.Assumes.guess(-X, {In->Is.Modulus - 1});
     if (M.Strict)
       P.Assumes.guess(-X, {Logic::SmallFactor});
     if (In->PowerOfTwo)
@@ -184,9 +184,8 @@ void guessTrusted(Model &M, Procedure &P, bool EndsComeFirst) {
                 });
     if (IsSize && Recurs)
       P.Assumes.guess(X, {-1});
-    // The axis of a k-d tree, which goes round.
-    if (In->Is.Halved && !In->Is.Compared)
-      P.Assumes.guess(-X, {1, 2, 3});
+    if (In->Is.Modulus && !In->Is.Compared)
+      P.Assumes.guess(-X, {In->Is.Modulus - 1});
     if (!M.Strict)
       continue;
     P.Assumes.guess(-X, {Logic::SmallFactor});

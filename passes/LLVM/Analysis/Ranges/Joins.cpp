@@ -28,13 +28,13 @@ Expr commonPart(ArrayRef<Ideal> Values) {
 /// A pointer into one of several objects.
 Expr Walker::either(Value &Result, ArrayRef<Ideal> Choices,
                     MutableArrayRef<Facts> Then, Value *Decider,
-                    const Atom *&Chosen) {
+                    Symbols &Chosen) {
   if (all_of(Choices, [&](Ideal Each) {
         return M.Roots.at(M.rootOf(Each.Value)).Is == Root::Local;
       }))
     return newRoot({Root::Local});
   Expr Which = fresh();
-  Chosen = Which.asAtom();
+  Chosen.push_back(Which.asAtom());
   Root Among{Root::Either, 0, &Result};
   const auto *Test = dyn_cast_if_present<Instruction>(Decider);
   const Loop *Around =
@@ -49,34 +49,55 @@ Expr Walker::either(Value &Result, ArrayRef<Ideal> Choices,
   return newRoot(std::move(Among));
 }
 
-/// One of the choices. Chosen is the new symbol, if it takes one, and Then gets
-/// what each choice says about it.
+/// One of the numbers, by a symbol that counts in their common unit.
+Expr Walker::oneOf(ArrayRef<Expr> Choices, MutableArrayRef<Facts> Then,
+                   Symbols &Chosen) {
+  int64_t Least = Choices[0].constantTerm(), Unit = 0;
+  InputSet From = 0;
+  for (Expr Each : Choices) {
+    if (!(Each = Each - Least))
+      return {};
+    Unit = std::gcd(std::gcd(Unit, commonFactor(Each)), Each.constantTerm());
+    From |= sourcesOf(Each);
+  }
+  if (Unit == 0)
+    return Choices[0];
+  Expr Steps = fresh({}, From);
+  Chosen.push_back(Steps.asAtom());
+  for (auto [Each, Says] : zip(Choices, Then))
+    Says.push_back(Terms.zero(Steps - divideExactly(Each - Least, Unit)));
+  return Steps * Unit + Least;
+}
+
+/// One of the choices. Chosen gets the new symbols that this takes, and Then
+/// what each choice says about them.
 Ideal Walker::join(Value &Result, ArrayRef<Ideal> Choices,
                    MutableArrayRef<Facts> Then, Value *Decider,
-                   const Atom *&Chosen) {
+                   Symbols &Chosen) {
   if (any_of(Choices, [](Ideal Each) { return !Each.Value; }))
     return unknown(Result);
   bool Exact = all_of(Choices, [](Ideal Each) { return Each.Exact; });
-  Expr Common = commonPart(Choices) + Choices[0].Value.constantTerm();
-  int64_t Unit = 0;
-  InputSet From = 0;
-  for (Ideal Each : Choices) {
-    Expr Rest = Each.Value - Common;
-    if (!Rest || M.hasRoots(Rest))
+  Expr Sum = commonPart(Choices);
+  SmallVector<Expr, 2> Rests;
+  for (Ideal Each : Choices)
+    if (!Rests.emplace_back(Each.Value - Sum) || M.hasRoots(Rests.back()))
       return Result.getType()->isPointerTy()
                  ? Ideal{either(Result, Choices, Then, Decider, Chosen), Exact}
                  : Ideal();
-    Unit = std::gcd(std::gcd(Unit, commonFactor(Rest)), Rest.constantTerm());
-    From |= sourcesOf(Rest);
+  // Rows and columns are chosen apart, so that they can be bounded apart.
+  for (const Input &Pitch : P.Inputs) {
+    SmallVector<Expr, 2> Rows;
+    for (Expr Rest : Rests)
+      Rows.push_back(Rest.split(Pitch.Symbol).first);
+    if (Pitch.Is.Compared || is_contained(Rows, Expr()) ||
+        all_of(Rows, [](Expr Row) { return Row.asConstant().has_value(); }))
+      continue;
+    for (Expr &Rest : Rests)
+      Rest = Rest.split(Pitch.Symbol).second;
+    Sum = Sum + oneOf(Rows, Then, Chosen) * Context.of(Pitch.Symbol);
   }
-  if (Unit == 0)
-    return {Common, Exact};
-  Expr Steps = fresh({}, From);
-  Chosen = Steps.asAtom();
-  for (auto [Each, Says] : zip(Choices, Then))
-    Says.push_back(
-        Terms.zero(Steps - divideExactly(Each.Value - Common, Unit)));
-  return {Common + Steps * Unit, Exact};
+  Sum = Sum + oneOf(Rests, Then, Chosen);
+  return Sum ? Ideal{Sum, Exact} : unknown(Result);
 }
 
 /// Joins the edges, and gives each result its value in the frame Into.
@@ -97,7 +118,7 @@ void Walker::merge(ArrayRef<Edge> Edges, ArrayRef<Value *> Results,
       else if (Steers)
         Choices.push_back(valueOf(In(Result, Each)));
     }
-    const Atom *Chosen = nullptr;
+    Symbols Chosen;
     if (!Choices.empty()) {
       Ideal Joined = join(*Result, Choices, Then, Decider, Chosen);
       Into.Values[Result] = Joined;
@@ -121,7 +142,9 @@ void Walker::merge(ArrayRef<Edge> Edges, ArrayRef<Value *> Results,
     assumeOfContents(Terms.all(Holds));
     Ways.push_back(Here);
   }
-  Here = Paths.merge(Ways, Terms);
+  Here = Paths.merge(
+      Ways, any_of(Then, [](const Facts &Says) { return !Says.empty(); }),
+      Terms);
 }
 
 /// What each iteration adds to the phi, if that is always the same.
@@ -226,7 +249,9 @@ void Walker::openLoop(const Loop &L) {
     Is.Carried.clear();
   const Formula *Given = carrySentinels(Open, First);
   Is.Edges.emplace_back(Given, std::move(First));
-  assume(Is.Invariant = Terms.open());
+  Path &Entered = Paths.append(Here, Is.Invariant = Terms.open(), Terms);
+  Entered.Loops = true;
+  Here = &Entered;
   if (Open.Writes)
     forgetMemory();
   Open.Header = Here;

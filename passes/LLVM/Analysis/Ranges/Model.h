@@ -53,6 +53,8 @@ struct Input {
     bool Addresses = false, Multiplies = false;
     /// Some call passes another value for it; the result of a division.
     bool Varies = false, Halved = false;
+    /// Some call passes a remainder by this, as for the axis of a k-d tree.
+    int64_t Modulus = 0;
   } Is = {};
 
   const Atom *Symbol = nullptr;
@@ -158,6 +160,7 @@ struct Procedure {
 struct Obligation {
   const Formula *Given, *Bound;
   Place Of;
+  bool HasProduct;
 };
 
 class Model {

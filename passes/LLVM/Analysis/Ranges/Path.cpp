@@ -11,7 +11,8 @@ Path &PathSet::append(const Path *Before, const Formula *Fact, Logic &Terms) {
            Before ? Terms.all({Before->Known, Fact}) : Fact});
 }
 
-const Path *PathSet::merge(ArrayRef<const Path *> Ways, Logic &Terms) {
+const Path *PathSet::merge(ArrayRef<const Path *> Ways, bool Choose,
+                           Logic &Terms) {
   if (Ways.size() == 1)
     return Ways[0];
   const Path *Fork = Ways[0];
@@ -23,18 +24,21 @@ const Path *PathSet::merge(ArrayRef<const Path *> Ways, Logic &Terms) {
         Fork = Fork->Before;
 
   SmallVector<const Formula *, 4> Cases;
-  bool Eventful = false, Writes = false;
+  bool Eventful = false, Writes = false, Loops = false;
   for (const Path *Way : Ways) {
     SmallVector<const Formula *, 8> Facts;
     for (; Way != Fork; Way = Way->Before) {
       Facts.push_back(Way->Fact);
+      Loops |= Way->Loops;
       Eventful |= Way->Eventful || Way->Does != Path::None || Way->ContentFact;
       Writes |= Way->Writes || Way->Does >= Path::Store;
     }
     std::ranges::reverse(Facts);
     Cases.push_back(Terms.all(Facts));
   }
-  Path &Joined = append(Fork, Terms.any(Cases), Terms);
+  Path &Joined =
+      append(Fork, Loops && !Choose ? Terms.truth() : Terms.any(Cases), Terms);
+  Joined.Loops = Loops;
   Joined.Ways.assign(Ways);
   Joined.Eventful = Eventful;
   Joined.Writes = Writes;

@@ -15,6 +15,8 @@ struct Path {
   unsigned Depth = 0;
   /// What this step adds about integers, and all that is known of them here.
   const Formula *Fact = nullptr, *Known = nullptr;
+  /// It enters a loop, or merges ways of which some do.
+  bool Loops = false;
   /// For a merge, the ends of the ways.
   llvm::SmallVector<const Path *, 2> Ways = {};
 
@@ -33,7 +35,9 @@ public:
     return Before && Fact == Terms.truth() ? Before
                                            : &append(Before, Fact, Terms);
   }
-  const Path *merge(llvm::ArrayRef<const Path *> Ways, Logic &Terms);
+  /// Unless the ways choose values, what they did in loops is forgotten.
+  const Path *merge(llvm::ArrayRef<const Path *> Ways, bool Choose,
+                    Logic &Terms);
 
 private:
   std::deque<Path> Steps;

@@ -95,7 +95,10 @@ Expr Walker::read(Ideal X, unsigned Bits, bool Signed, const Value &By) {
   if (!M.MayWrap.contains(place(&By))) {
     for (const Formula *Bound : {Above, Below})
       if (Bound != Terms.truth())
-        M.Obligations.push_back({Here->Known, Bound, place(&By)});
+        M.Obligations.push_back(
+            {Here->Known, Bound, place(&By),
+             !X.Value.terms().empty() &&
+                 X.Value.terms().back().Factors.size() > 1});
     note(X.Value, &Input::Use::Addresses);
     return X.Value;
   }
@@ -377,10 +380,10 @@ Ideal Walker::select(SelectInst &I) {
   }
   Facts Then[2] = {{Which.True}, {Which.False}};
   Ideal Choices[2] = {valueOf(I.getTrueValue()), valueOf(I.getFalseValue())};
-  const Atom *Chosen = nullptr;
+  Symbols Chosen;
   Ideal Result = join(I, Choices, Then, I.getCondition(), Chosen);
-  if (Chosen)
-    Terms.define(Chosen, Terms.any({Terms.all(Then[0]), Terms.all(Then[1])}));
+  for (const Atom *Symbol : Chosen)
+    Terms.define(Symbol, Terms.any({Terms.all(Then[0]), Terms.all(Then[1])}));
   return Result;
 }
 

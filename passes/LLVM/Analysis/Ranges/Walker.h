@@ -138,13 +138,16 @@ private:
   Test less(Expr A, Expr B, bool Signed);
 
   // Merges and loops, in Joins.cpp.
+  using Symbols = llvm::SmallVector<const Atom *, 2>;
   using Facts = llvm::SmallVector<const Formula *, 4>;
   Ideal join(llvm::Value &Result, llvm::ArrayRef<Ideal> Choices,
              llvm::MutableArrayRef<Facts> Then, llvm::Value *Decider,
-             const Atom *&Chosen);
+             Symbols &Chosen);
+  Expr oneOf(llvm::ArrayRef<Expr> Choices, llvm::MutableArrayRef<Facts> Then,
+             Symbols &Chosen);
   Expr either(llvm::Value &Result, llvm::ArrayRef<Ideal> Choices,
               llvm::MutableArrayRef<Facts> Then, llvm::Value *Decider,
-              const Atom *&Chosen);
+              Symbols &Chosen);
   void merge(llvm::ArrayRef<Edge> Edges, llvm::ArrayRef<llvm::Value *> Results,
              llvm::function_ref<llvm::Value *(llvm::Value *, const Edge &)> In,
              Frame &Into, llvm::Value *Decider);
