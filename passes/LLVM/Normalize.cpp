@@ -103,6 +103,7 @@ Normalized::Normalized(Module &M, FunctionAnalysisManager &FAM,
       FAM.invalidate(F, PreservedAnalyses::none());
   }
   Declared.emplace(M, FAM);
+  Calls.emplace(M, FAM);
 }
 
 Normalized::~Normalized() {

@@ -1,4 +1,5 @@
 #include "heddle/LLVM/Passes.h"
+#include "heddle/LLVM/Analysis/Containers.h"
 #include "heddle/LLVM/DeclaredFootprints.h"
 #include "heddle/LLVM/Fortran.h"
 #include "heddle/LLVM/LinkTime.h"
@@ -17,6 +18,14 @@ namespace heddle {
 namespace {
 using Phase = ThinOrFullLTOPhase;
 
+/// What has to be done before the optimizer runs.
+bool annotate(Module &M, FunctionAnalysisManager &FAM, const Options &Chosen) {
+  bool Changed = nameIteratorFields(M);
+  for (Stage *Run : {checkFootprints, keepNamedFunctions, expandFortran})
+    Changed |= Run(M, FAM, Chosen);
+  return Changed;
+}
+
 struct StagePass : PassInfoMixin<StagePass> {
   StagePass(Stage *Run, bool Loops = true, bool Graphs = true)
       : Run(Run), Loops(Loops), Graphs(Graphs) {}
@@ -26,8 +35,7 @@ struct StagePass : PassInfoMixin<StagePass> {
     if (!Chosen) {
       std::string Problem = toString(Chosen.takeError());
       // Once is enough.
-      if (!is_contained({checkFootprints, keepNamedFunctions, expandFortran},
-                        Run))
+      if (!is_contained({annotate, checkFootprints, keepNamedFunctions}, Run))
         M.getContext().emitError("heddle: " + Problem);
       return PreservedAnalyses::all();
     }
@@ -139,14 +147,11 @@ void registerPasses(PassBuilder &Builder) {
           return !is_contained(*Held, Name);
         });
 
-  Builder.registerPipelineStartEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel Level) {
-        Passes.addPass(StagePass(checkFootprints));
-        if (Level == OptimizationLevel::O0)
-          return;
-        Passes.addPass(StagePass(keepNamedFunctions));
-        Passes.addPass(StagePass(expandFortran));
-      });
+  Builder.registerPipelineStartEPCallback([](ModulePassManager &Passes,
+                                             OptimizationLevel Level) {
+    Passes.addPass(
+        StagePass(Level == OptimizationLevel::O0 ? checkFootprints : annotate));
+  });
   Builder.registerPipelineEarlySimplificationEPCallback(
       [Held](ModulePassManager &Passes, OptimizationLevel Level, Phase Now) {
         if (Level == OptimizationLevel::O0 || Now != Phase::ThinLTOPostLink)

@@ -1,5 +1,7 @@
 // Loops whose obstacles lie behind conditions that can be tested on entry.
 // RUN: %same-result %s %t
+// RUN: env HEDDLE_STATS=1 OMP_NUM_THREADS=2 %t.lanes 2>&1 \
+// RUN:   | grep "global_flag kind=loop parallel=1"
 #include "run.h"
 #include <unistd.h>
 
@@ -9,17 +11,19 @@ static long verbose, countdown;
 #define ROUND x = (x ^ x >> 15) * 0x2c1b3c6d + 1;
 #define EIGHT(step) step step step step step step step step
 
-SHARED_BODY void traced(u32 *a, int n) {
+SHARED_BODY void traced(u32 *a, int n, const long *on) {
   for (int i = 0; i < n; i++) {
     u32 x = a[i];
     EIGHT(EIGHT(ROUND))
-    if (verbose && i % 4000 == 0)
+    if (*on && i % 4000 == 0)
       a[0] += getpid() > 0;
     a[i] += x;
   }
 }
-PARALLEL void tracing_off(u32 *a, int n) { traced(a, n); }
-KERNEL void tracing_on(u32 *a, int n) { traced(a, n); }
+PARALLEL void tracing_off(u32 *a, int n, long on) { traced(a, n, &on); }
+KERNEL void tracing_on(u32 *a, int n, long on) { traced(a, n, &on); }
+// Not marked, because ThreadSanitizer forbids reading the flag early.
+KERNEL void global_flag(u32 *a, int n) { traced(a, n, &verbose); }
 
 KERNEL void turned_on_midway(u32 *a, int n) {
   for (int i = 0; i < n; i++) {
@@ -58,9 +62,11 @@ KERNEL void moved(u32 *to, u32 *from, int n) {
 }
 
 int main(void) {
-  TRY(tracing_off(a, N));
+  TRY(tracing_off(a, N, OPAQUE(0)));
+  TRY(tracing_on(a, N, OPAQUE(1)));
+  TRY(global_flag(a, N));
   verbose = OPAQUE(1);
-  TRY(tracing_on(a, N));
+  TRY(global_flag(a, N));
   countdown = OPAQUE(1000);
   TRY(turned_on_midway(a, N));
   TRY(large_enough(a, N, OPAQUE(8)));

@@ -4,6 +4,7 @@
 #define HEDDLE_LLVM_NORMALIZE_H
 
 #include "heddle/LLVM/DeclaredFootprints.h"
+#include "heddle/LLVM/Dispatch.h"
 
 namespace heddle {
 
@@ -21,6 +22,7 @@ private:
   /// Marked as local to the program, which would also change their relocations.
   std::vector<llvm::Function *> Procedures;
   std::optional<LentBodies> Declared;
+  std::optional<Dispatchers> Calls;
 };
 
 } // namespace heddle
