@@ -132,10 +132,7 @@ bool parallelize(Module &M, FunctionAnalysisManager &FAM,
         M.getContext().emitError("heddle: cannot dump a graph: " +
                                  toString(std::move(Failure)));
   }
-  // Callers first: a speculative stage inlines its callees as they were
-  // planned.
-  for (auto &[_, Plan] : reverse(Planned->Plans))
-    emit(Plan, Chosen);
+  emit(*Planned);
   return true;
 }
 

@@ -3,7 +3,8 @@
 #define HEDDLE_RUNTIME_CPU_ABI_H
 
 #pragma GCC visibility push(default)
-#include "heddle/runtime.h" // IWYU pragma: export
+#include "heddle/runtime-flow.h" // IWYU pragma: export
+#include "heddle/runtime.h"      // IWYU pragma: export
 #pragma GCC visibility pop
 
 #endif

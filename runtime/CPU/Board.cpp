@@ -219,13 +219,10 @@ static unsigned takeNestedPost() {
   }
 }
 
-void run(Job &Work, const void *const (&Hints)[HintCount]) {
-  Within Scope(Work);
+unsigned post(Job &Work, const void *const (&Hints)[HintCount]) {
   unsigned Index = Work.isNested() ? takeNestedPost() : 0;
-  if (Index == PostCount) {
-    Work.addBusy(Work.takePart(0));
-    return;
-  }
+  if (Index == PostCount)
+    return Index;
   if (Index == 0)
     noteOwnersProcessor();
   Post &Place = The.Posts[Index];
@@ -237,8 +234,13 @@ void run(Job &Work, const void *const (&Hints)[HintCount]) {
     The.Hints[I] = Hints[I];
   The.Signal.fetch_add(1);
   wakeSleepers();
+  return Index;
+}
 
-  Work.addBusy(Work.takePart(0));
+void withdraw(Job &Work, unsigned Index) {
+  if (Index == PostCount)
+    return;
+  Post &Place = The.Posts[Index];
   if (Work.endsTeam())
     close();
 
@@ -251,6 +253,13 @@ void run(Job &Work, const void *const (&Hints)[HintCount]) {
   Work.addBusy(Place.Busy.load(std::memory_order_relaxed));
   if (Index != 0)
     The.Taken.fetch_and(~(uint64_t{1} << Index));
+}
+
+void run(Job &Work, const void *const (&Hints)[HintCount]) {
+  Within Scope(Work);
+  unsigned Index = post(Work, Hints);
+  Work.addBusy(Work.takePart(0));
+  withdraw(Work, Index);
 }
 
 void open() {

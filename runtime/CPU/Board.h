@@ -15,6 +15,11 @@ constexpr unsigned HintCount = 6;
 /// at once. One after another, that would take much of a short region's time.
 void run(Job &Work, const void *const (&Hints)[HintCount]);
 
+/// The two halves of `run`, for an owner that is in the middle of its own part.
+/// The job must be the thread's current one in between.
+unsigned post(Job &Work, const void *const (&Hints)[HintCount]);
+void withdraw(Job &Work, unsigned Index);
+
 /// Returns once `Done` has returned true; it is told how long the wait has
 /// been. Meanwhile the thread helps with jobs nested under `Scope`, or with any
 /// job if that is null, then spins, then sleeps.

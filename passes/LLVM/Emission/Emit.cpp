@@ -1,3 +1,4 @@
+#include "FlowOutlining.h"
 #include "GraphOutlining.h"
 #include "LoopOutlining.h"
 #include "heddle/LLVM/Planning/Planner.h"
@@ -37,10 +38,8 @@ void forgetEffects(Function &F) {
                     Attribute::Speculatable})
     F.removeFnAttr(Kind);
 }
-} // namespace
 
 void emit(const FunctionPlan &Plan, const Options &Chosen) {
-
   if (Plan.EntersRegions)
     forgetEffects(*Plan.F);
   if (!Plan.hasRegions() && Plan.Holds.empty())
@@ -49,6 +48,9 @@ void emit(const FunctionPlan &Plan, const Options &Chosen) {
   std::list<LoopLaunch> Loops;
   for (const LoopRegion &R : Plan.Loops)
     outlineLoop(R, Loops.emplace_back(R, *R.TheLoop, Chosen));
+  for (const FlowRegion &R : Plan.Flows)
+    if (!R.isRecursive())
+      outlineNestFlow(R, Loops.emplace_back(R, *R.Bodies[0].TheLoop, Chosen));
   std::list<LoopEdges> Holds;
   for (const Loop *L : Plan.Holds)
     Holds.emplace_back(*L);
@@ -69,6 +71,21 @@ void emit(const FunctionPlan &Plan, const Options &Chosen) {
   for (GraphEmitter &Each : reverse(Graphs))
     Each.outline();
   Plan.F->addFnAttr(AlreadyDone);
+}
+} // namespace
+
+void emit(const Planner &Module) {
+  std::list<RecursionEmitter> Recursions;
+  for (const auto &[_, Plan] : Module.Plans)
+    for (const FlowRegion &R : Plan.Flows)
+      if (R.isRecursive())
+        Recursions.emplace_back(R, Module.Chosen);
+  // Callers first: a speculative stage inlines its callees as they were
+  // planned.
+  for (const auto &[_, Plan] : reverse(Module.Plans))
+    emit(Plan, Module.Chosen);
+  for (RecursionEmitter &Each : Recursions)
+    Each.insert();
 }
 
 } // namespace heddle

@@ -18,12 +18,28 @@ Field LoopLaunch::exitTaken() {
   return Taken;
 }
 
+void LoopLaunch::resume(PHINode &Phi, Field From) {
+  Initial.emplace_back(From, Phi.getIncomingValueForBlock(In->getParent()));
+  Resumed.emplace_back(&Phi, From);
+}
+
 void LoopLaunch::insert() {
   Way = Tables.insertLaunch(*In, Entry);
   IRBuilder<> B(Way.Call);
   for (auto &[Where, V] : Initial)
     Where.store(B, Way.Record, V);
   Tables.describe(Way, Tail);
+  B.SetInsertPoint(Way.Call->getNextNode());
+  for (auto [Phi, From] : Resumed) {
+    PHINode *Start =
+        PHINode::Create(Phi->getType(), 2, "", Way.Serial->begin());
+    for (BasicBlock *Before : predecessors(Way.Serial))
+      Start->addIncoming(Before == B.GetInsertBlock()
+                             ? From.load(B, Way.Record)
+                             : Phi->getIncomingValueForBlock(Way.Serial),
+                         Before);
+    Phi->setIncomingValueForBlock(Way.Serial, Start);
+  }
 
   for (BasicBlock *Exit : Exits) {
     BasicBlock *After =

@@ -17,6 +17,10 @@ public:
   /// as an i32.
   Field exitTaken();
 
+  /// If the runtime declines, the original loop starts the phi from this field,
+  /// which lets outlined code hand back a loop that it has begun.
+  void resume(llvm::PHINode &Phi, Field From);
+
   /// These two change the function. All launches must precede all merges.
   void insert();
   void mergeResults();
@@ -40,6 +44,7 @@ private:
   /// For each exit: where the parallel path comes from, and where both go on.
   llvm::SmallVector<std::pair<llvm::BasicBlock *, llvm::BasicBlock *>, 2> Joins;
   Field Taken;
+  llvm::SmallVector<std::pair<llvm::PHINode *, Field>, 2> Resumed;
   Launch Way;
 };
 

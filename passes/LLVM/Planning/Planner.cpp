@@ -14,11 +14,13 @@ constexpr double AssumedTrips = 100;
 } // namespace
 
 bool isEligible(const Function &F, const Options &Chosen) {
-  constexpr Attribute::AttrKind Excluded[] = {
-      Attribute::OptimizeNone,   Attribute::MinSize,
-      Attribute::Naked,
-      Attribute::StrictFP,       Attribute::PresplitCoroutine,
-      Attribute::SanitizeMemory, Attribute::SanitizeHWAddress};
+  constexpr Attribute::AttrKind Excluded[] = {Attribute::OptimizeNone,
+                                              Attribute::MinSize,
+                                              Attribute::Naked,
+                                              Attribute::StrictFP,
+                                              Attribute::PresplitCoroutine,
+                                              Attribute::SanitizeMemory,
+                                              Attribute::SanitizeHWAddress};
   // The optimizer also calls cold whatever always prints to stderr, even main.
   bool MarkedCold = F.hasFnAttribute(Attribute::Cold) && F.hasOptSize();
   return !F.isDeclarationForLinker() && !F.hasGC() && !MarkedCold &&
@@ -83,8 +85,11 @@ FunctionPlan Planner::plan(Function &F, unsigned For) {
     }
     if (Chosen.Loops)
       planLoops(*this, For, Plan);
-    if (Chosen.Graphs)
+    if (Chosen.Graphs) {
+      planNestFlows(*this, For, Plan);
       planGraphs(*this, For, Plan);
+      planRecursion(*this, For, Plan);
+    }
   }
   Plan.EntersRegions =
       Plan.hasRegions() || any_of(instructions(F), [&](Instruction &I) {

@@ -94,6 +94,11 @@ void emitRemarks(const FunctionPlan &Plan) {
   for (const BulkRegion &R : Plan.Bulks)
     Remarks.emit(OptimizationRemark(PassName, "ParallelCopy", R.Call)
                  << describe(R));
+  for (const FlowRegion &R : Plan.Flows)
+    Remarks.emit(OptimizationRemark(PassName,
+                                    R.isRecursive() ? "Recursion" : "Flow",
+                                    R.Place, R.Bodies[0].Blocks.front().first)
+                 << describe(R));
   // The optimizer may have made several copies of one loop.
   StringSet<> Said;
   for (const Declined &D : Plan.Refusals)
@@ -123,6 +128,10 @@ void printPlan(raw_ostream &OS, const FunctionPlan &Plan) {
     OS << "    iterations " << R.Iterations << '\n';
   }
   for_each(Plan.Bulks, Print);
+  for (const FlowRegion &R : Plan.Flows) {
+    Print(R);
+    printItems(OS, R);
+  }
   for (const Declined &D : Plan.Refusals)
     OS << "  " << describe(D) << '\n';
 }

@@ -1,4 +1,4 @@
-// Carries out a function's plan. The original code stays, behind each region's
+// Carries out a module's plans. The original code stays, behind each region's
 // test of work and its call to the runtime.
 #ifndef HEDDLE_LLVM_EMISSION_EMIT_H
 #define HEDDLE_LLVM_EMISSION_EMIT_H
@@ -8,8 +8,8 @@
 
 namespace heddle {
 
-/// Leaves every analysis of Plan.F stale.
-void emit(const FunctionPlan &Plan, const Options &Chosen);
+/// Leaves every analysis of the planned functions stale.
+void emit(const Planner &Module);
 
 } // namespace heddle
 

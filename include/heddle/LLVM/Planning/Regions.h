@@ -3,8 +3,7 @@
 #define HEDDLE_LLVM_PLANNING_REGIONS_H
 
 #include "heddle/LLVM/Analysis/CarriedValues.h"
-#include "heddle/LLVM/Analysis/LoopMemory.h"
-#include "heddle/LLVM/Planning/Failures.h"
+#include "heddle/LLVM/Planning/Flows.h"
 #include "heddle/Schedule/Lowering.h"
 
 namespace llvm {
@@ -12,21 +11,6 @@ class MemIntrinsic;
 } // namespace llvm
 
 namespace heddle {
-
-struct Region {
-  llvm::DebugLoc Place;
-  /// From 1, in the module.
-  unsigned Number = 0;
-  /// Must hold on entry.
-  Expr Guard;
-  /// The whole of a loop; what is off the critical path of a graph.
-  Cost Work;
-  uint64_t StackBytes = 0;
-  /// See HEDDLE_REGION_FIXED_SHAPE.
-  bool FixedShape = false;
-  AliasSets Aliases;
-  FailurePlan Failing;
-};
 
 struct LoopRegion : Region {
   llvm::Loop *TheLoop = nullptr;
@@ -44,14 +28,6 @@ struct BulkRegion : Region {
   static constexpr int64_t PieceBytes = 4096;
   llvm::MemIntrinsic *Call = nullptr;
   Expr Pieces;
-};
-
-/// One instruction, or a branch with everything up to where its paths meet.
-struct Item {
-  /// The instruction or the branch.
-  llvm::Instruction *First = nullptr;
-  /// Where the paths meet. Its phis belong to the item.
-  llvm::BasicBlock *Join = nullptr;
 };
 
 struct GraphRegion : Region {
@@ -84,6 +60,7 @@ struct FunctionPlan {
   std::vector<LoopRegion> Loops;
   std::vector<BulkRegion> Bulks;
   std::vector<GraphRegion> Graphs;
+  std::vector<FlowRegion> Flows;
   /// Serial loops that keep the team open for the regions they enter.
   std::vector<llvm::Loop *> Holds;
   std::vector<Declined> Refusals;
@@ -100,6 +77,13 @@ struct FunctionPlan {
     Visit(Plan.Graphs);
     Visit(Plan.Loops);
     Visit(Plan.Bulks);
+    Visit(Plan.Flows);
+  }
+  /// Whether a region takes the place of this very loop.
+  bool replaces(const llvm::Loop &L) const {
+    auto IsIt = [&](const auto &R) { return R.TheLoop == &L; };
+    return llvm::any_of(Loops, IsIt) ||
+           llvm::any_of(Flows, [&](auto &R) { return IsIt(R.Bodies[0]); });
   }
   bool hasRegions() const {
     bool Any = false;

@@ -1,0 +1,280 @@
+// States an item's footprint as spans, which the driver can evaluate just
+// before the item.
+#include "heddle/LLVM/Analysis/Barriers.h"
+#include "heddle/LLVM/Planning/Flows.h"
+#include "heddle/LLVM/Planning/Planner.h"
+#include "heddle/runtime-flow.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace heddle {
+
+namespace {
+constexpr unsigned MaxRounds = 4;
+/// Past this many, the spans of one object become one.
+constexpr size_t ManySpans = 12;
+/// Accesses this close, in bytes and in rows, are taken as one block.
+constexpr int64_t NearBytes = 256, NearRows = 4;
+
+bool isFree(const Instruction *I) {
+  const auto *Call = dyn_cast<CallBase>(I);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee && Callee->isDeclaration() &&
+         (Callee->getName() == "free" ||
+          Callee->getName().starts_with("_ZdlPv") ||
+          Callee->getName().starts_with("_ZdaPv"));
+}
+
+/// What the address moves by as its variables step, largest first.
+SmallVector<Expr, 4> stridesOf(Expr Address, Expr Size) {
+  SmallVector<Expr, 4> Strides;
+  for (const Term &T : Address.terms())
+    for (const Atom *A : T.Factors) {
+      Expr Stride = A->Innermost ? Address.split(A).first : Expr();
+      if (!Stride.isInvariant())
+        continue;
+      Stride = leansNegative(Stride) ? -Stride : Stride;
+      // A triangle's rows start n + 1 apart, in a matrix whose pitch is n.
+      if (!Stride.asConstant() && Stride.constantTerm() != 0)
+        Strides.push_back(Stride - Stride.constantTerm());
+      if (Stride != Size)
+        Strides.push_back(Stride);
+    }
+  sort(Strides, [](Expr A, Expr B) {
+    return std::pair(typicalValue(A), A.id()) >
+           std::pair(typicalValue(B), B.id());
+  });
+  return Strides;
+}
+
+void addColumns(FlowSpan &S, const Access &A) {
+  Bounds Range(A.Address.context(), A.Facts, Scanning::Never);
+  Expr Address = Range.unwrap(A.Address);
+  if (!Address)
+    return;
+  for (Expr Pitch : stridesOf(Address, A.Size)) {
+    if (S.Columns.size() == HEDDLE_SPAN_PITCHES ||
+        any_of(S.Columns, [&](auto &C) { return C.Pitch == Pitch; }))
+      continue;
+    // The base stays whole, so that an array's columns keep their order.
+    Expr Within = A.Base + (Address - A.Base).divide(Pitch).second;
+    Expr First = Range.lower(Within), Last = Range.upper(Within + A.Size);
+    if (First.isInvariant() && Last.isInvariant() &&
+        isPlausible(Pitch - (Last - First) - 1))
+      S.Columns.push_back({assuming(Range.assumptions(), Pitch), First, Last});
+  }
+}
+
+/// E without the conditions under which it is defined.
+Expr bare(Expr E) {
+  return Rewriter([](const Atom &A, Rewriter &Self) -> std::optional<Expr> {
+    return A.Is == Atom::Assume ? std::optional(Self(A.Operands[1]))
+                                : std::nullopt;
+  })(E);
+}
+
+bool areNear(const FlowSpan &A, const FlowSpan &B) {
+  if (!A.Begin || !B.Begin)
+    return !A.Begin && !B.Begin;
+  auto IsSmall = [](Expr E, int64_t Limit) {
+    return E && E.range().Lo >= -Limit && E.range().Hi <= Limit;
+  };
+  if (A.Columns.size() != B.Columns.size())
+    return false;
+  Expr Distance = bare(A.Begin - B.Begin);
+  for (auto [X, Y] : zip(A.Columns, B.Columns)) {
+    if (bare(X.Pitch) != bare(Y.Pitch) ||
+        !IsSmall(bare(X.First - Y.First), NearBytes))
+      return false;
+    if (auto [Rows, Rest] = Distance.divide(bare(X.Pitch));
+        IsSmall(Rows, NearRows))
+      Distance = Rest;
+  }
+  return IsSmall(Distance, NearBytes);
+}
+
+void merge(FlowSpan &Into, const FlowSpan &From, bool Near) {
+  Into.Begin = minOf(Into.Begin, From.Begin);
+  Into.End = maxOf(Into.End, From.End);
+  if (!Into.Begin || !Into.End)
+    Into.Begin = Into.End = {};
+  if (Into.Object != From.Object)
+    Into.Object = {};
+  if (!Near || !Into.Begin)
+    Into.Columns.clear();
+  for (auto [X, Y] : zip(Into.Columns, From.Columns))
+    X = {minOf(X.Pitch, Y.Pitch), minOf(X.First, Y.First),
+         maxOf(X.Last, Y.Last)};
+  Into.RestsOnLoads |= From.RestsOnLoads;
+  auto TagOf = [](const Access &A) {
+    return A.Inst->getMetadata(LLVMContext::MD_tbaa);
+  };
+  for (const Access &A : From.Samples)
+    if (none_of(Into.Samples, [&](auto &B) { return TagOf(A) == TagOf(B); }))
+      Into.Samples.push_back(A);
+}
+
+void add(std::vector<FlowSpan> &Spans, FlowSpan S, bool OnlyNear) {
+  for (FlowSpan &Other : Spans)
+    if (Other.Samples[0].Object == S.Samples[0].Object &&
+        Other.Writes == S.Writes && Other.Steers == S.Steers)
+      if (bool Near = areNear(Other, S); Near || !OnlyNear)
+        return merge(Other, S, Near);
+  Spans.push_back(std::move(S));
+}
+
+class Describer {
+public:
+  Describer(FlowItem &I, const Scope &Where, Planner &Module, unsigned For,
+            const SearchState &State, LoadSet &Opaque)
+      : I(I), Where(Where), Module(Module), For(For), State(State),
+        Context(Module.Callees.context()), Opaque(Opaque),
+        Values(Context, Where, Opaque),
+        Print(footprintOf(I.Code, Where, Values, Module.Callees, Opaque)) {}
+
+  /// Adds to Opaque if the spans rest on a load that the item may overwrite.
+  void run(bool WithRanges);
+
+private:
+  bool isOwn(const Access &A) const;
+  void checkSteering(Dependences &Tests);
+  FlowSpan spanOf(const Access &A, const Hull &Range);
+
+  FlowItem &I;
+  const Scope &Where;
+  Planner &Module;
+  unsigned For;
+  const SearchState &State;
+  ExprContext &Context;
+  LoadSet &Opaque;
+  Translator Values;
+  Footprint Print;
+  LoadSet Steering;
+};
+
+/// What the item allocates reaches later items only through what it stores or
+/// returns, which orders them after it.
+bool Describer::isOwn(const Access &A) const {
+  return isa<ConstantPointerNull>(A.Object) ||
+         is_contained(I.Locals, A.Object) || State.Objects.contains(A.Object) ||
+         (Where.contains(A.Object) && isNoAliasCall(A.Object));
+}
+
+void Describer::checkSteering(Dependences &Tests) {
+  for (size_t Next = 0; Next < Steering.size(); ++Next)
+    for (const Access &Read : Print.Accesses) {
+      if (Read.Inst != Steering[Next] || Read.Writes)
+        continue;
+      Expr Guard = isOwn(Read) ? Expr() : allOf(I.Guard, isAsExpected(Read));
+      Steering.insert_range(Read.Steering);
+      for (const Access &Write : Print.Accesses)
+        if (Guard && Write.Writes && !Tests.areDistinct(Read, Write)) {
+          Guard = allOf(Guard, Tests.neverMeet(Read, Write, Scanning::Never));
+          Steering.insert_range(Write.Steering);
+        }
+      if (Guard)
+        I.Guard = Guard;
+      else
+        Opaque.insert(Read.Inst);
+    }
+}
+
+FlowSpan Describer::spanOf(const Access &A, const Hull &Range) {
+  FlowSpan S;
+  S.Writes = A.Writes;
+  S.Steers = !A.Writes && Steering.contains(A.Inst);
+  S.RestsOnLoads = !A.Steering.empty();
+  S.Samples = {A};
+  if (Range) {
+    S.Begin = assuming(Range.Valid, Range.Begin);
+    S.End = Range.End;
+    if (S.Begin && A.Address && A.Base.isInvariant())
+      addColumns(S, A);
+  }
+  if (!S.Begin.isInvariant() || !S.End.isInvariant())
+    S.Begin = S.End = {};
+  if (A.Base.isInvariant() && (A.Steering.empty() || Range) &&
+      (isIdentifiedObject(A.Object) && !isa<Argument>(A.Object)
+           ? !isa<GlobalValue>(A.Object)
+           : Module.Pointers.isStartOfAllocation(A.Object, For)))
+    S.Object = A.Base;
+  return S;
+}
+
+void Describer::run(bool WithRanges) {
+  I.Does = Print.Does;
+  I.Takes = Print.Takes;
+  I.Guard = Context.constant(0);
+  I.Spans.clear();
+  if (Print.Does.Barrier || Print.Accesses.empty() || I.Frees)
+    return;
+  Dependences Tests(Context, Where, Values, Module.Pointers, For);
+  std::vector<Hull> Ranges;
+  for (const Access &A : Print.Accesses)
+    if (Ranges.emplace_back(
+            WithRanges && !isOwn(A) ? Tests.hull(A, Scanning::Never) : Hull()))
+      Steering.insert_range(A.Steering);
+  Steering.insert_range(Values.takeSteering());
+  checkSteering(Tests);
+  for (auto [A, Range] : zip(Print.Accesses, Ranges))
+    if (!isOwn(A))
+      add(I.Spans, spanOf(A, Range), /*OnlyNear=*/true);
+  if (I.Spans.size() > ManySpans)
+    for (FlowSpan &S : std::exchange(I.Spans, {}))
+      add(I.Spans, std::move(S), /*OnlyNear=*/false);
+  // A read of what the item writes anyway says nothing new.
+  std::vector<FlowSpan> All = I.Spans;
+  erase_if(I.Spans, [&](const FlowSpan &S) {
+    return !S.Writes && !S.Steers && S.Begin && any_of(All, [&](auto &W) {
+      return W.Writes && W.Begin == S.Begin && W.End == S.End &&
+             W.Columns.empty() && W.Samples[0].Object == S.Samples[0].Object;
+    });
+  });
+}
+
+bool changesFrame(const Instruction *I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(I);
+  return isa<AllocaInst>(I) || I->getType()->isTokenTy() ||
+         (Call && (Call->getIntrinsicID() == Intrinsic::stacksave ||
+                   Call->getIntrinsicID() == Intrinsic::stackrestore));
+}
+} // namespace
+
+void describeItem(FlowItem &I, const FunctionView &View, Planner &Module,
+                  unsigned For, const SearchState &State) {
+  I.Recursive = Module.Callees.isRecursiveCall(*I.First);
+  I.Frees = any_of(I.Code, isFree) && all_of(I.Code, [](Instruction *Part) {
+              return isFree(Part) || !Part->mayReadOrWriteMemory();
+            });
+  I.Guard = Module.Callees.context().constant(0);
+  I.Takes = {I.Guard};
+  if (I.Code.size() > 1 || I.First->mayReadOrWriteMemory() ||
+      isa<CallBase>(I.First)) {
+    Scope Where(View, I.Code);
+    I.Locals = Where.confinedLocals(Scope::Small);
+    LoadSet Opaque;
+    for (unsigned Round = 1;; ++Round) {
+      size_t Before = Opaque.size();
+      Describer(I, Where, Module, For, State, Opaque).run(Round < MaxRounds);
+      if (Opaque.size() == Before)
+        break;
+    }
+  }
+  auto UsesState = [&](Instruction *Part) {
+    auto *Call = dyn_cast<CallBase>(Part);
+    return (Call && State.Users.contains(Call->getCalledFunction())) ||
+           any_of(Part->operands(),
+                  [&](Use &U) { return State.Operands.contains(&U); });
+  };
+  I.Movable = (I.Join || !I.First->isTerminator()) && !I.Does.Barrier &&
+              !I.First->isLifetimeStartOrEnd() &&
+              none_of(I.Code, changesFrame) &&
+              (I.Recursive || none_of(I.Code, UsesState));
+  const auto *Call = dyn_cast<IntrinsicInst>(I.First);
+  I.Drains = I.Does.Barrier || isa<ReturnInst>(I.First) ||
+             (Call && Call->getIntrinsicID() == Intrinsic::stackrestore);
+}
+
+} // namespace heddle
