@@ -95,6 +95,15 @@ void clearImported(Function &Copy) { Copy.removeFnAttr(Imported); }
 
 bool deferToLink(Module &M, FunctionAnalysisManager &FAM,
                  const Options &Chosen) {
+  // The checks that a sanitizer is about to add would hide everything.
+  bool Now = any_of(M, [](const Function &F) {
+    return F.hasFnAttribute(Attribute::SanitizeThread) ||
+           F.hasFnAttribute(Attribute::SanitizeAddress);
+  });
+  if (Now)
+    parallelize(M, FAM, Chosen);
+  else
+    remarkOnDeferral(M, FAM);
   Chosen.record(M);
   for (Function &F : M) {
     if (F.isDeclarationForLinker())
@@ -102,10 +111,9 @@ bool deferToLink(Module &M, FunctionAnalysisManager &FAM,
     F.addFnAttr(Deferred, F.hasLinkOnceODRLinkage() || F.hasWeakODRLinkage()
                               ? "odr"
                               : "");
-    if (!Chosen.selects(F))
+    if (Now || !Chosen.selects(F))
       F.addFnAttr(AlreadyDone);
   }
-  remarkOnDeferral(M, FAM);
   return true;
 }
 
