@@ -10,6 +10,7 @@
 #include "llvm/Transforms/IPO/GlobalDCE.h"
 #include "llvm/Transforms/IPO/GlobalOpt.h"
 #include "llvm/Transforms/IPO/SCCP.h"
+#include "llvm/Transforms/Scalar/LoopLoadElimination.h"
 
 using namespace llvm;
 
@@ -134,6 +135,8 @@ void addToFullLink(ModulePassManager &Passes, PassBuilder &Builder,
   Passes.addPass(GlobalOptPass());
   Passes.addPass(GlobalDCEPass());
   addParallelization(Passes, parallelizeLinked);
+  // Of the passes that the compile step held back, the linker lacks this one.
+  Passes.addPass(createModuleToFunctionPassAdaptor(LoopLoadEliminationPass()));
 }
 } // namespace
 
