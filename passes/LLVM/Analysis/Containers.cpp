@@ -1,4 +1,5 @@
 #include "heddle/LLVM/Analysis/Containers.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
@@ -103,12 +104,27 @@ bool accessesLink(const Instruction &I) {
 }
 
 bool isNodePointer(const Value &Pointer) {
-  if (const auto *Call = dyn_cast<CallBase>(&Pointer))
-    return Call->getCalledOperand()->getName().starts_with("_ZSt18_Rb_tree_");
-  const auto *Load = dyn_cast<LoadInst>(&Pointer);
-  StringRef Type =
-      Load ? accessedType(Load->getMetadata(LLVMContext::MD_tbaa)) : "";
-  return Type.consume_front("p1 ") && isNodeBase(Type);
+  constexpr size_t MaxChoices = 16;
+  SmallSetVector<const Value *, 8> Choices;
+  Choices.insert(&Pointer);
+  for (size_t Next = 0; Next < Choices.size(); ++Next) {
+    const auto *I = dyn_cast<Instruction>(Choices[Next]);
+    if (!I || Choices.size() > MaxChoices)
+      return false;
+    if (isa<PHINode, SelectInst>(I)) {
+      for (const Use &Choice : drop_begin(I->operands(), isa<SelectInst>(I)))
+        if (!isa<ConstantPointerNull>(Choice))
+          Choices.insert(Choice);
+    } else if (const auto *Call = dyn_cast<CallBase>(I)) {
+      if (!Call->getCalledOperand()->getName().starts_with("_ZSt18_Rb_tree_"))
+        return false;
+    } else if (StringRef Type =
+                   accessedType(I->getMetadata(LLVMContext::MD_tbaa));
+               !isPointerType(Type) || !isNodeBase(Type.drop_front(3))) {
+      return false;
+    }
+  }
+  return true;
 }
 
 bool nameIteratorFields(Module &M) {

@@ -41,6 +41,9 @@ bool bearsOn(Expr Fact, const SmallPtrSetImpl<const Atom *> &Atoms) {
 }
 
 bool isConstantMemory(const Value *Object) {
+  if (const auto *Load = dyn_cast<LoadInst>(Object))
+    return accessedType(Load->getMetadata(LLVMContext::MD_tbaa)) ==
+           "vtable pointer";
   const auto *Global = dyn_cast<GlobalVariable>(Object);
   return Global && Global->isConstant();
 }
@@ -77,6 +80,8 @@ public:
         Code.size() == Where.code().size() && !Result.Does.Barrier &&
         (Result.Does.SetsErrno || !Result.Hidden.empty()))
       followPointers();
+    if (Where.isFunction() && !Result.Does.Barrier)
+      thin(Result.Accesses);
     Result.Takes = Costs.total();
     return std::move(Result);
   }
@@ -407,11 +412,12 @@ void Builder::followPointers() {
       Result.Accesses.push_back(std::move(A));
       continue;
     }
-    if (any_of(From->Others, [&](auto &P) { return P.Name == A.Object; })) {
-      // The callee's other calls may be on containers from outside.
-      if (From->Others.size() > 1 || !A.Holder ||
-          !Where.creates(A.Holder->Object))
-        Result.Accesses.push_back(std::move(A));
+    auto IsItself = [&](auto &P) { return P.Name == A.Object; };
+    // The callee's other calls may be on containers from outside.
+    if (A.Holder && Where.creates(A.Holder->Object))
+      erase_if(From->Others, IsItself);
+    if (any_of(From->Others, IsItself)) {
+      Result.Accesses.push_back(std::move(A));
       continue;
     }
     // The pointer was read back from the scope's own memory.

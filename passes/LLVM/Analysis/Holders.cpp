@@ -156,9 +156,14 @@ bool Holders::keepsItsBuffer(const LoadInst &Load) {
 
 std::shared_ptr<const Access> Holders::place(Access Header, Value *Pointer) {
   SmallVector<Value *, 2> Objects = Where.origins(Pointer);
-  if (Objects.size() != 1 || Depth == MaxNesting ||
-      isTooSmall(*Objects[0], Header.Owns->HeaderBytes))
+  if (Depth == MaxNesting || any_of(Objects, [&](const Value *Object) {
+        return isTooSmall(*Object, Header.Owns->HeaderBytes) ||
+               (Objects.size() > 1 && isa<AllocaInst>(Object) &&
+                !Where.creates(Object));
+      }))
     return nullptr;
+  if (Objects.size() > 1)
+    Objects = {stripOffsets(Pointer)};
   // The header of a loop's or a function's variable outlives it, or is hidden.
   if (const auto *Local = dyn_cast<AllocaInst>(Objects[0]);
       Local && !Where.isFunction() &&

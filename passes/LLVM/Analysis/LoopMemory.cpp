@@ -1,5 +1,6 @@
 #include "heddle/LLVM/Analysis/LoopMemory.h"
 #include "heddle/LLVM/Analysis/Inspection.h"
+#include <deque>
 
 using namespace llvm;
 
@@ -47,6 +48,7 @@ private:
   bool privatize(size_t Index);
   void checkBetween(size_t First, size_t Second);
   Expr inPlace(ArrayRef<Pair> Pairs);
+  Expr byInspectingHeaders(const Access &A, const Access &B);
   void inspect();
   void fail(const Access &A, const Access &B);
   void describeAliases();
@@ -58,6 +60,9 @@ private:
   Inspection Inspector;
   std::vector<Group> Groups;
   std::optional<Pair> FirstInspected;
+  /// Listed in the place of their buffers, and as written if those are.
+  MapVector<const Access *, bool> Headers;
+  std::deque<Access> Listings;
   Expr Guard;
   LoopMemory Result;
 };
@@ -98,6 +103,28 @@ void Checker::formGroups() {
   }
 }
 
+/// For containers that are members of objects in a table.
+Expr Checker::byInspectingHeaders(const Access &A, const Access &B) {
+  if (!Loop.MayInspect || steers(A) || steers(B) || Tests.isOverBudget())
+    return {};
+  return Tests.ownedApart(
+      A, B, Loop.Counter, Loop.Last,
+      [&](const Access &X, const Access &Y) -> Expr {
+        Access First = X, Second = Y;
+        First.Writes = Second.Writes = true;
+        if (!Inspector.couldSeparate(First, Second))
+          return {};
+        // A header comes in the place of either.
+        for (const Access *Listed : {&X, &Y})
+          for (const Access *Owner : {&A, &B})
+            for (const Access *Part = Owner; Part; Part = Part->Holder.get())
+              if (Part == Listed)
+                Headers[Listed] |= Owner->Writes;
+        FirstInspected = FirstInspected.value_or(Pair(&A, &B));
+        return Guard * 0;
+      });
+}
+
 Expr Checker::independent(const Access &A, const Access &B) {
   if (Tests.isOverBudget())
     return {};
@@ -118,7 +145,8 @@ Expr Checker::independent(const Access &A, const Access &B) {
       !isPlausible(substitute(
           Condition, Bound, Guard.context().of(Bound) + Loop.FewestIterations)))
     return {};
-  return Condition ? Condition : Across(Scanning::Allowed);
+  Condition = Condition ? Condition : Across(Scanning::Allowed);
+  return Condition ? Condition : byInspectingHeaders(A, B);
 }
 
 bool Checker::privatize(size_t Index) {
@@ -235,6 +263,8 @@ void Checker::checkBetween(size_t First, size_t Second) {
         Disjoint = false;
       }
     Result.WantsCallers |= !Condition || Condition.has(ExprNode::Scans);
+    if (!Condition && !AnyPrivate && (Condition = byInspectingHeaders(*A, *B)))
+      Disjoint = false;
     if (Expr Both = allOf(Guard, Condition)) {
       Guard = Both;
     } else if (Loop.MayInspect && !AnyPrivate &&
@@ -265,6 +295,11 @@ void Checker::inspect() {
       else
         Listed &= Inspector.addWhole(*A, -2 - int64_t(Index));
     }
+  }
+  for (auto [Header, Writes] : Headers) {
+    Access &Own = Listings.emplace_back(*Header);
+    Own.Writes = Writes;
+    Listed &= Inspector.addByIteration(Own);
   }
   Expr Both = Listed ? allOf(Guard, Inspector.condition()) : Expr();
   if (!Both)

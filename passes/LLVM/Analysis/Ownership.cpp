@@ -32,10 +32,9 @@ bool isNoElement(const OwningField &Container, const Access &B) {
 Expr Dependences::missesBuffer(const Access &A, const Access &B,
                                PairTest Apart) {
   const OwningField &Container = *A.Holder->Owns;
-  bool IsPlain = Container.IsString || !Container.Scalar.empty();
   bool ByType = isNoElement(Container, B);
   if (!ByType && !isa<AllocaInst, GlobalVariable>(B.Object) && !holds(B, A) &&
-      !(IsPlain && isNodePointer(*B.Object)))
+      !isNodePointer(*B.Object))
     return {};
   return Container.IsString && (!ByType || B.Owns) ? Apart(*A.Holder, B)
                                                    : Context.constant(0);
@@ -62,15 +61,20 @@ Expr Dependences::differentOwners(const Access &A, const Access &B,
 }
 
 Expr Dependences::ownedApart(const Access &A, const Access &B,
-                             const Atom *Counter, Expr Last) {
+                             const Atom *Counter, Expr Last,
+                             PairTest Otherwise) {
   return differentOwners(A, B, [&](const Access &X, const Access &Y) {
     Expr Result = haveSameBase(X, Y)
                       ? apartAcross(X, Y, Counter, Last, Scanning::Never)
                       : Expr();
     if (!alwaysHolds(Result) && &X != &Y)
       Result = anyOf(Result, neverMeet(X, Y, Scanning::Never));
-    return alwaysHolds(Result) ? Result
-                               : anyOf(Result, ownedApart(X, Y, Counter, Last));
+    if (Result)
+      return alwaysHolds(Result)
+                 ? Result
+                 : anyOf(Result, ownedApart(X, Y, Counter, Last));
+    Result = ownedApart(X, Y, Counter, Last, Otherwise);
+    return Result || !Otherwise ? Result : Otherwise(X, Y);
   });
 }
 

@@ -8,7 +8,7 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
-constexpr size_t MaxFields = 48;
+constexpr size_t MaxFields = 256;
 } // namespace
 
 PointerFlow::PointerFlow(const DataLayout &Layout) : Layout(Layout) {
@@ -55,6 +55,20 @@ PointerFlow::Places PointerFlow::shifted(const Places &From, int64_t By) {
   return To;
 }
 
+PointerFlow::Places PointerFlow::stepped(const Places &From, int64_t By) {
+  constexpr unsigned MaxOffsets = 3;
+  SmallDenseMap<unsigned, unsigned, 8> Offsets;
+  for (unsigned Place : From)
+    Offsets[Where[Place].first] +=
+        Where[Place].second == Anywhere ? MaxOffsets : 1;
+  Places Few, Many;
+  for (unsigned Place : From)
+    (Offsets[Where[Place].first] > MaxOffsets ? Many : Few).set(Place);
+  Places To = shifted(Few, By);
+  To |= shifted(Many, Anywhere);
+  return To;
+}
+
 PointerFlow::Places PointerFlow::of(const Value *V, unsigned Context) {
   if (isa<ConstantData>(V))
     return {};
@@ -77,8 +91,9 @@ PointerFlow::Places PointerFlow::of(const Value *V, unsigned Context) {
   return Values.lookup({V, Context});
 }
 
-PointerFlow::Places PointerFlow::read(const Places &From, unsigned Bytes,
-                                      const Metadata *Type) {
+PointerFlow::Places
+PointerFlow::read(const Places &From, unsigned Bytes,
+                  function_ref<bool(const Metadata *)> Accepts) {
   Places Found;
   for (unsigned Place : From) {
     int64_t Offset = Where[Place].second;
@@ -87,20 +102,40 @@ PointerFlow::Places PointerFlow::read(const Places &From, unsigned Bytes,
       Found.set(Disguised);
       continue;
     }
-    if (Read.Foreign)
+    if (Read.Foreign) {
       Found.set(Unknown);
-    else if (Read.Escaped && !Read.Fixed)
-      Found |= storedByOthers();
-    for (const auto &[Key, Stored] : Read.Contents) {
-      auto [At, Length, StoredType] = Key;
-      bool Meets = !Bytes || Offset == Anywhere || At == Anywhere ||
-                   (At < Offset + Bytes && Offset < At + Length);
-      if (Meets && (!Type || !StoredType || Type == StoredType))
-        Found |= Stored;
+      continue;
     }
-    Work += 1 + Read.Contents.size();
+    auto Gather = [&](const Object &Holder) {
+      for (const auto &[Key, Stored] : Holder.Contents) {
+        auto [At, Length, Type] = Key;
+        bool Meets = !Bytes || Offset == Anywhere || At == Anywhere ||
+                     (At < Offset + Bytes && Offset < At + Length);
+        if (Meets && (!Type || Accepts(Type)))
+          Found |= Stored;
+      }
+      Work += 1 + Holder.Contents.size();
+    };
+    Gather(Read);
+    if (Read.Escaped && !Read.Fixed)
+      Gather(Objects[Unknown]);
   }
   return Found;
+}
+
+void PointerFlow::addTo(Object &Written, Slot Key, const Places &Stored) {
+  auto Find = [&] {
+    return find_if(Written.Contents, [&](auto &S) { return S.first == Key; });
+  };
+  auto [Offset, Bytes, Type] = Key;
+  if (!Bytes || Offset == Anywhere ||
+      (Written.Contents.size() > MaxFields && Find() == Written.Contents.end()))
+    Key = {Anywhere, 0, Type};
+  auto *Known = Find();
+  if (Known == Written.Contents.end())
+    Known = &Written.Contents.emplace_back(Key, Places());
+  flow(Known->second, Stored);
+  Work += Written.Contents.size();
 }
 
 void PointerFlow::write(const Places &To, unsigned Bytes, const Places &Stored,
@@ -108,27 +143,15 @@ void PointerFlow::write(const Places &To, unsigned Bytes, const Places &Stored,
   if (Stored.empty())
     return;
   for (unsigned Place : To) {
-    int64_t Offset = Where[Place].second;
-    Object &Written = objectOf(Place);
-    if (Offset == Text || Written.Foreign) {
-      escape(Stored);
-      if (Written.Foreign)
-        storeInForeign(Written, Stored);
+    auto [Number, Offset] = Where[Place];
+    Object &Written = Objects[Number];
+    if (Number != Unknown && Offset != Text && !Written.Foreign) {
+      addTo(Written, {Offset, Bytes, Type}, Stored);
       continue;
     }
-    auto Find = [&](Slot Key) {
-      return find_if(Written.Contents, [&](auto &S) { return S.first == Key; });
-    };
-    Slot Key{Offset, Bytes, Type};
-    if (!Bytes || Offset == Anywhere ||
-        (Written.Contents.size() > MaxFields &&
-         Find(Key) == Written.Contents.end()))
-      Key = {Anywhere, 0, Type};
-    auto *Known = Find(Key);
-    if (Known == Written.Contents.end())
-      Known = &Written.Contents.emplace_back(Key, Places());
-    flow(Known->second, Stored);
-    Work += Written.Contents.size();
+    escape(Stored);
+    if (Written.Foreign && mayBeOwn(Written))
+      addTo(Objects[Unknown], {Anywhere, 0, Type}, Stored);
   }
 }
 
@@ -141,21 +164,20 @@ void PointerFlow::copy(const Places &To, const Places &From,
   for (unsigned Place : From) {
     int64_t Offset = Where[Place].second;
     const Object &Source = objectOf(Place);
-    if (Source.Foreign) {
+    if (Source.Foreign || Offset == Text) {
       write(To, Bytes, only(Disguised));
       continue;
     }
-    if (!Bytes || Offset == Anywhere || Offset == Text || Source.Escaped) {
-      write(To, Bytes, read(only(Place), Bytes));
-      continue;
-    }
+    if (Source.Escaped && !Source.Fixed)
+      for (auto [Key, Stored] : SmallVector(Objects[Unknown].Contents))
+        write(To, Bytes, Stored, std::get<const Metadata *>(Key));
     for (size_t Index = 0; Index < Source.Contents.size(); ++Index) {
       auto [Key, Stored] = Source.Contents[Index];
       auto [At, Size, Type] = Key;
-      if (At == Anywhere)
-        write(To, Bytes, Stored);
+      if (!Bytes || Offset == Anywhere || At == Anywhere)
+        write(To, Bytes, Stored, Type);
       else if (At < Offset + Bytes && Offset < At + Size)
-        write(shifted(To, At - Offset), Size, Stored);
+        write(shifted(To, At - Offset), Size, Stored, Type);
     }
   }
 }
@@ -164,7 +186,10 @@ void PointerFlow::closeEscapes() {
   for (unsigned Count = ~0U; Count != Escaped.count();) {
     Count = Escaped.count();
     for (unsigned Place : Escaped)
-      Changed |= !std::exchange(objectOf(Place).Escaped, true);
+      Changed |= !std::exchange(Where[Place].second == Text
+                                    ? objectOf(Place).TextEscaped
+                                    : objectOf(Place).Escaped,
+                                true);
     for (const Object &Each : Objects)
       for (const auto &[Key, Stored] : Each.Contents)
         if (++Work; Each.Escaped)

@@ -44,6 +44,8 @@ protected:
     llvm::SmallMapVector<int64_t, unsigned, 2> Fields = {};
     llvm::SmallVector<std::pair<Slot, Places>, 0> Contents = {};
     bool Escaped = false;
+    /// Only a pointer to its characters has.
+    bool TextEscaped = false;
     /// Nobody can change it, whether it escapes or not.
     bool Fixed = false;
     /// It was not made by the code in question, and may hold anything.
@@ -60,9 +62,8 @@ protected:
                                         const llvm::Function &Callee,
                                         unsigned Context) = 0;
   virtual Places callUnknown(const llvm::CallBase &Call, unsigned Context) = 0;
-  /// What others may have stored in an object that has escaped.
-  virtual Places storedByOthers() const = 0;
-  virtual void storeInForeign(const Object &, const Places &) {}
+  /// Whether a foreign object could be one that has escaped.
+  virtual bool mayBeOwn(const Object &) const { return false; }
 
   /// Applies the instruction's effects once.
   void apply(const llvm::Instruction &I, unsigned Context);
@@ -75,11 +76,13 @@ protected:
   /// Bytes is 0 for any part of the objects.
   void write(const Places &To, unsigned Bytes, const Places &Stored,
              const llvm::Metadata *Type = nullptr);
+  void addTo(Object &Written, Slot Key, const Places &Stored);
   void flow(Places &To, const Places &From) { Changed |= To |= From; }
   void escape(const Places &Lost) { flow(Escaped, Lost); }
   Object &objectOf(unsigned Place) { return Objects[Where[Place].first]; }
 
   const llvm::DataLayout &Layout;
+  /// The contents of Unknown are what others may store in escaped objects.
   std::deque<Object> Objects;
   std::vector<std::pair<unsigned, int64_t>> Where; ///< By place.
   /// A function's entry block stands for its result.
@@ -89,9 +92,12 @@ protected:
 
 private:
   unsigned place(unsigned Object, int64_t Offset);
+  /// As shifted, but a pointer that walks along an object soon points anywhere.
+  Places stepped(const Places &From, int64_t By);
+  Places visitOffset(const llvm::Instruction &I, unsigned Context);
   Places read(const Places &From, unsigned Bytes,
-              const llvm::Metadata *Type = nullptr);
-  Places readLinks(const Places &From);
+              llvm::function_ref<bool(const llvm::Metadata *Type)> Accepts);
+  Places readLinks(const Places &From, llvm::StringRef Pointee);
   void copy(const Places &To, const Places &From, const llvm::Value *Length);
   Places visit(const llvm::Instruction &I, unsigned Context);
   Places visitLoad(const llvm::Instruction &I, unsigned Context);

@@ -3,8 +3,10 @@
 #include "heddle/LLVM/Analysis/Summaries.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace heddle {
 
@@ -65,6 +67,10 @@ bool isOnlyCompared(const Value &V) {
 
 const Metadata *pointerTypeOf(const Instruction &I) {
   StringRef Name = typeAccessed(I);
+  // Bytes, such as a string's capacity. No link is stored as these.
+  if (const MDNode *Tag = I.getMetadata(LLVMContext::MD_tbaa);
+      Tag && Name.empty() && getLoadStoreType(&I)->isIntegerTy())
+    return Tag;
   return isPointerType(Name) && !Name.ends_with("pointer") &&
                  !Name.ends_with("void")
              ? I.getMetadata(LLVMContext::MD_tbaa)->getOperand(1).get()
@@ -113,8 +119,12 @@ PointerFlow::Places PointerFlow::known(Places Found, const Instruction &I,
   return Found;
 }
 
-PointerFlow::Places PointerFlow::readLinks(const Places &From) {
-  Places Found = read(From, PointerBytes);
+PointerFlow::Places PointerFlow::readLinks(const Places &From,
+                                           StringRef Pointee) {
+  Places Found = read(From, PointerBytes, [&](const Metadata *Stored) {
+    const auto *Name = dyn_cast<MDString>(cast<MDNode>(Stored)->getOperand(0));
+    return Name && Name->getString().contains(Pointee);
+  });
   Found.reset(Disguised);
   return Found;
 }
@@ -122,8 +132,10 @@ PointerFlow::Places PointerFlow::readLinks(const Places &From) {
 PointerFlow::Places PointerFlow::visitLoad(const Instruction &I,
                                            unsigned Context) {
   bool IsLink = accessesLink(I);
-  Places Found = read(of(I.getOperand(0), Context), bytesAccessed(I),
-                      IsLink ? pointerTypeOf(I) : nullptr);
+  const Metadata *Type = IsLink ? pointerTypeOf(I) : nullptr;
+  Places Found =
+      read(of(I.getOperand(0), Context), bytesAccessed(I),
+           [&](const Metadata *Stored) { return !Type || Stored == Type; });
   if (IsLink)
     Found.reset(Disguised);
   if (holdsPointer(I.getType()) || isPointerAsInteger(I))
@@ -145,18 +157,62 @@ void PointerFlow::visitStore(const Instruction &I, unsigned Context) {
           only(isPointerType(typeAccessed(I)) ? Unknown : Disguised));
 }
 
+PointerFlow::Places PointerFlow::visitOffset(const Instruction &I,
+                                             unsigned Context) {
+  const Value *Base = I.getOperand(0);
+  if (isa<ConstantPointerNull>(Base))
+    return only(Unknown);
+  Places From = of(Base, Context);
+  if (From.empty())
+    return From;
+  const auto *Old = dyn_cast<LoadInst>(Base);
+  for (const User *U : I.users()) {
+    bool IsStored = isa<StoreInst>(U) && U->getOperand(0) == &I;
+    if (IsStored && isStringField(U))
+      return shifted(From, Text);
+    if (U == Base ||
+        (Old && IsStored && U->getOperand(1) == Old->getPointerOperand()))
+      return shifted(From, Anywhere);
+  }
+  SmallMapVector<Value *, APInt, 4> Scaled;
+  APInt By(64, 0);
+  if (!cast<GEPOperator>(I).collectOffset(Layout, 64, Scaled, By) ||
+      !By.isSignedIntN(32) || Scaled.size() > 1)
+    return shifted(From, Anywhere);
+  if (Scaled.empty())
+    return stepped(From, By.getSExtValue());
+  // A search tree's left or right.
+  const APInt *Choices[2] = {};
+  auto [Index, Scale] = Scaled.front();
+  if (!match(Index,
+             m_Select(m_Value(), m_APInt(Choices[0]), m_APInt(Choices[1]))) ||
+      !Scale.isSignedIntN(16))
+    return shifted(From, Anywhere);
+  Places Either;
+  for (const APInt *Choice : Choices)
+    Either |= stepped(From, Choice->isSignedIntN(16)
+                                ? By.getSExtValue() + (Choice->getSExtValue() *
+                                                       Scale.getSExtValue())
+                                : Anywhere);
+  return Either;
+}
+
 void PointerFlow::visitStrings(const CallBase &Call, const LibraryModel &Model,
                                unsigned Context) {
   Places Headers, Buffers;
+  bool Swaps = count_if(Model.Strings, [](auto &S) { return S.Changes; }) > 1;
   for (auto [Argument, Changes] : Model.Strings) {
     Places Header = of(Call.getArgOperand(Argument), Context);
     Places Own = shifted(Header, Text);
-    Own |= known(readLinks(Header), Call, Context);
+    Own |= known(readLinks(Header, "p1 omnipotent char"), Call, Context);
     flow(Behind[Changes][{&Call, Context}], Own);
-    if (Changes) {
-      Headers |= Header;
-      Buffers |= Own;
-    }
+    if (!Changes)
+      continue;
+    for (unsigned Place : Header)
+      write(only(Place), PointerBytes, shifted(only(Place), Text));
+    Headers |= Header;
+    if (Swaps)
+      Buffers |= known(readLinks(Header, "p1 omnipotent char"), Call, Context);
   }
   Buffers |= startOf(&Call, Context);
   write(Headers, PointerBytes, shifted(Buffers, Text));
@@ -171,7 +227,7 @@ PointerFlow::Places PointerFlow::visitNodes(const CallBase &Call,
     Nodes |= of(Call.getArgOperand(Node.Argument), Context);
   for (unsigned Offset = First; Offset < End; Offset += PointerBytes) {
     Places Links = shifted(Nodes, Offset);
-    Nodes |= known(readLinks(Links), Call, Context);
+    Nodes |= known(readLinks(Links, "_node_base"), Call, Context);
     if (Changes)
       write(Links, PointerBytes, Nodes);
   }
@@ -247,26 +303,8 @@ PointerFlow::Places PointerFlow::visit(const Instruction &I, unsigned Context) {
   switch (I.getOpcode()) {
   case Instruction::Alloca:
     return startOf(&I, Context);
-  case Instruction::GetElementPtr: {
-    if (isa<ConstantPointerNull>(I.getOperand(0)))
-      return only(Unknown);
-    if (any_of(I.users(), [&](const User *U) {
-          return isa<StoreInst>(U) && U->getOperand(0) == &I &&
-                 isStringField(U);
-        }))
-      return shifted(Operand(0), Text);
-    APInt By(64, 0);
-    bool Fixed = cast<GEPOperator>(I).accumulateConstantOffset(Layout, By) &&
-                 By.isSignedIntN(32) &&
-                 // A pointer that is stepped along would name every field.
-                 none_of(I.users(), [&](const User *U) {
-                   const auto *Old = dyn_cast<LoadInst>(I.getOperand(0));
-                   return U == I.getOperand(0) ||
-                          (Old && isa<StoreInst>(U) && U->getOperand(0) == &I &&
-                           U->getOperand(1) == Old->getPointerOperand());
-                 });
-    return shifted(Operand(0), Fixed ? By.getSExtValue() : Anywhere);
-  }
+  case Instruction::GetElementPtr:
+    return visitOffset(I, Context);
   case Instruction::Load:
     return visitLoad(I, Context);
   case Instruction::Store:

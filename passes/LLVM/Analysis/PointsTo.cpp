@@ -11,7 +11,7 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
-constexpr size_t MaxWork = 4'000'000, MaxInstructions = 60000;
+constexpr size_t MaxWork = 4'000'000, MaxInstructions = 500000;
 
 /// In a dispatcher, the function that is really called.
 const Value *targetOf(const CallBase &Call) {
@@ -30,7 +30,9 @@ const Value *expectedBy(const CallBase &Call) {
 class PointsTo::Solver : public PointerFlow {
 public:
   Solver(Module &M, const PointsTo &Owner)
-      : PointerFlow(M.getDataLayout()), M(M), Owner(Owner) {}
+      : PointerFlow(M.getDataLayout()), M(M), Owner(Owner) {
+    addTo(Objects[Unknown], {}, only(Unknown));
+  }
   bool solve();
   /// What an access with that object may touch.
   Places touched(const Value *V, unsigned For);
@@ -48,7 +50,6 @@ private:
     return mayRun(Call, For) ? std::optional(For) : std::nullopt;
   }
   Places callUnknown(const CallBase &Call, unsigned For) override;
-  Places storedByOthers() const override { return only(Unknown); }
   void initialize(const Places &At, const Constant &Contents);
 
   Module &M;
@@ -201,7 +202,8 @@ bool PointsTo::Solver::areDistinct(const Places &A, const Places &B) {
   };
   auto ReachesEscaped = [&](const Places &From, const Places &To) {
     for (unsigned Place : To)
-      if (From.test(Unknown) && objectOf(Place).Escaped)
+      if (From.test(Unknown) &&
+          (objectOf(Place).Escaped || objectOf(Place).TextEscaped))
         return true;
     return false;
   };

@@ -29,11 +29,8 @@ private:
   Places callUnknown(const CallBase &Call, unsigned) override {
     return Call.hasFnAttr(UnforeseenCall) ? Places() : only(Unknown);
   }
-  Places storedByOthers() const override { return StoredAbroad; }
-  void storeInForeign(const Object &Written, const Places &Stored) override {
-    // What the scope has published, it may come across again.
-    if (!isGiven(*Written.Name, Written.Context))
-      flow(StoredAbroad, Stored);
+  bool mayBeOwn(const Object &Written) const override {
+    return !isGiven(*Written.Name, Written.Context);
   }
   bool isGiven(const Value &V, unsigned Context) const {
     return isa<Constant>(V) || (Context == 0 && !Code.contains(&V));
@@ -43,7 +40,6 @@ private:
   std::vector<std::pair<const Instruction *, unsigned>> Moves;
   DenseMap<const Instruction *, unsigned> Contexts;
   DenseSet<std::pair<const Function *, unsigned>> Entered;
-  Places StoredAbroad;
 };
 
 std::optional<PointerFlow::Places> Provenance::Solver::given(const Value &V,

@@ -12,39 +12,6 @@ namespace heddle {
 namespace {
 constexpr const char *AwaitTurn = "heddle_await_turn";
 
-/// Keeps std::uncaught_exceptions() right as an exception changes threads.
-void countInFlight(IRBuilderBase &B, int By) {
-  constexpr uint64_t CountOffset = 8;
-  Value *Globals = callRuntime(B, "__cxa_get_globals", B.getPtrTy(), {});
-  Field Count{CountOffset, B.getInt32Ty()};
-  Count.store(B, Globals,
-              B.CreateAdd(Count.load(B, Globals), B.getInt32(uint32_t(By))));
-}
-
-/// Goes on with an exception that was stopped, but never caught.
-Function *rethrower(Module &M) {
-  constexpr const char *Name = "heddle.rethrow";
-  if (Function *Known = M.getFunction(Name))
-    return Known;
-  IRBuilder<> B(M.getContext());
-  Function *F =
-      Function::Create(FunctionType::get(B.getVoidTy(), B.getPtrTy(), false),
-                       GlobalValue::InternalLinkage, Name, M);
-  for (auto Kind : {Attribute::NoReturn, Attribute::Cold, Attribute::NoInline})
-    F->addFnAttr(Kind);
-  F->setUWTableKind(UWTableKind::Default);
-  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "entry", F));
-  countInFlight(B, 1);
-  B.CreateCall(M.getOrInsertFunction("_Unwind_RaiseException", B.getInt32Ty(),
-                                     B.getPtrTy()),
-               F->getArg(0));
-  // It returns if there is no handler.
-  callRuntime(B, "__cxa_begin_catch", B.getPtrTy(), F->getArg(0));
-  callRuntime(B, "_ZSt9terminatev", B.getVoidTy(), {});
-  B.CreateUnreachable();
-  return F;
-}
-
 void holdBack(const FailurePlan &Plan) {
   for (Instruction *First : Plan.HeldPaths) {
     const auto *Before = dyn_cast_if_present<CallInst>(First->getPrevNode());
@@ -89,6 +56,39 @@ void passKeptThroughPhis(const FailurePlan &Plan) {
     }
 }
 
+} // namespace
+
+void countInFlight(IRBuilderBase &B, int By) {
+  constexpr uint64_t CountOffset = 8;
+  Value *Globals = callRuntime(B, "__cxa_get_globals", B.getPtrTy(), {});
+  Field Count{CountOffset, B.getInt32Ty()};
+  Count.store(B, Globals,
+              B.CreateAdd(Count.load(B, Globals), B.getInt32(uint32_t(By))));
+}
+
+Function *rethrower(Module &M) {
+  constexpr const char *Name = "heddle.rethrow";
+  if (Function *Known = M.getFunction(Name))
+    return Known;
+  IRBuilder<> B(M.getContext());
+  Function *F =
+      Function::Create(FunctionType::get(B.getVoidTy(), B.getPtrTy(), false),
+                       GlobalValue::InternalLinkage, Name, M);
+  for (auto Kind : {Attribute::NoReturn, Attribute::Cold, Attribute::NoInline})
+    F->addFnAttr(Kind);
+  F->setUWTableKind(UWTableKind::Default);
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "entry", F));
+  countInFlight(B, 1);
+  B.CreateCall(M.getOrInsertFunction("_Unwind_RaiseException", B.getInt32Ty(),
+                                     B.getPtrTy()),
+               F->getArg(0));
+  // It returns if there is no handler.
+  callRuntime(B, "__cxa_begin_catch", B.getPtrTy(), F->getArg(0));
+  callRuntime(B, "_ZSt9terminatev", B.getVoidTy(), {});
+  B.CreateUnreachable();
+  return F;
+}
+
 void addLandingPad(BasicBlock &BB) {
   Function &F = *BB.getParent();
   IRBuilder<> B(&BB);
@@ -100,7 +100,6 @@ void addLandingPad(BasicBlock &BB) {
   B.CreateLandingPad(StructType::get(B.getPtrTy(), B.getInt32Ty()), 1)
       ->addClause(ConstantPointerNull::get(B.getPtrTy()));
 }
-} // namespace
 
 FailureExits::FailureExits(const FailurePlan &Plan, RegionContext &Context,
                            LLVMContext &C)

@@ -12,6 +12,13 @@
 
 namespace heddle {
 
+/// Starts an empty block with a landing pad that stops every exception.
+void addLandingPad(llvm::BasicBlock &BB);
+/// Keeps std::uncaught_exceptions() right as an exception changes threads.
+void countInFlight(llvm::IRBuilderBase &B, int By);
+/// A function that goes on with an exception that was stopped but not caught.
+llvm::Function *rethrower(llvm::Module &M);
+
 class FailureExits {
 public:
   /// Also makes the callees' held-back paths wait for their turn.

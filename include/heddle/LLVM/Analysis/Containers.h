@@ -35,8 +35,8 @@ std::optional<OwningField> owningField(const llvm::Instruction &I);
 /// Whether a load or store accesses any of the pointers that hold a container
 /// together. Nothing ever copies these as plain bytes.
 bool accessesLink(const llvm::Instruction &I);
-/// Whether the pointer leads to a node of a map, set or list, or to the header
-/// that stands for their end.
+/// Whether the pointer leads to the nodes or buckets of a map, set or list. It
+/// may also lead to their header, but whatever changes that changes those too.
 bool isNodePointer(const llvm::Value &Pointer);
 
 /// The type that a tag says is accessed: "int", "p1 double". Empty if any type

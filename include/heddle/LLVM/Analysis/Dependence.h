@@ -53,8 +53,10 @@ public:
                    Expr Last, Scanning Scans);
 
   /// The same, as far as the containers that own their memory show it.
+  /// Otherwise is asked about headers that no formula keeps apart.
+  using PairTest = llvm::function_ref<Expr(const Access &, const Access &)>;
   Expr ownedApart(const Access &A, const Access &B, const Atom *Counter,
-                  Expr Last);
+                  Expr Last, PairTest Otherwise = {});
 
   /// Once it is, no more ranges are found.
   bool isOverBudget() const { return Context.work() > Deadline; }
@@ -72,7 +74,6 @@ private:
   Expr skipsOver(const Access &A, const Access &B);
   Expr differentAllocations(const Access &A, const Access &B);
   Expr differentTypes(const Access &A, const Access &B);
-  using PairTest = llvm::function_ref<Expr(const Access &, const Access &)>;
   Expr differentOwners(const Access &A, const Access &B, PairTest Apart);
   Expr missesBuffer(const Access &A, const Access &B, PairTest Apart);
   bool areInDistinctScopes(const Access &A, const Access &B) const;

@@ -104,6 +104,9 @@ void forEachAtom(llvm::ArrayRef<Expr> Roots,
                  llvm::function_ref<void(const Atom &)> Visit);
 llvm::SmallVector<Expr, 8> expressionsOf(const Access &A);
 
+/// Leaves fewer accesses that cover as much, for a function's summary.
+void thin(std::vector<Access> &Accesses);
+
 /// "the write of 'a' at file.c:3:10"
 std::string describe(const Access &A);
 llvm::raw_ostream &operator<<(llvm::raw_ostream &OS, const Footprint &Print);
