@@ -116,6 +116,21 @@ const Atom *Translator::counter(const Loop &L) {
   return Known;
 }
 
+bool Translator::isCarriedWithin(const Atom *Variable) const {
+  auto Found =
+      find_if(Variables, [&](auto &Each) { return Each.second == Variable; });
+  if (Found == Variables.end())
+    return false;
+  const Value *V = Found->first;
+  if (const auto *Call = dyn_cast<CallBase>(V))
+    return Call->getCalledFunction() &&
+           !Call->getCalledFunction()->isDeclaration();
+  if (const auto *Phi = dyn_cast<PHINode>(V))
+    V = Phi->getParent();
+  return isa<BasicBlock>(V) &&
+         (!Where.loop() || V != Where.loop()->getHeader());
+}
+
 bool Translator::isFixedIn(Expr E, const Loop &L) const {
   return E &&
          (!E.innermost() || E.innermost()->Rank < View.rank(L.getHeader()));

@@ -1,6 +1,6 @@
 #include "heddle/LLVM/Analysis/Summaries.h"
-#include "Ranges/Ranges.h"
 #include "heddle/LLVM/Analysis/Library.h"
+#include "heddle/LLVM/Analysis/Ranges.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/Module.h"
@@ -73,7 +73,8 @@ Function *comparatorOf(const CallBase &Call) {
              : nullptr;
 }
 
-Summaries::Summaries(Module &M, FunctionAnalysisManager &FAM) : FAM(FAM) {
+Summaries::Summaries(Module &M, FunctionAnalysisManager &FAM)
+    : FAM(FAM), Proofs(std::make_unique<Ranges>(M, *this)) {
   CallGraph Calls(M);
   // The graph's root reaches only what is visible from outside.
   for (Function &F : M)
@@ -90,6 +91,8 @@ Summaries::Summaries(Module &M, FunctionAnalysisManager &FAM) : FAM(FAM) {
         Cycles[F] = Members;
   }
 }
+
+Summaries::~Summaries() = default;
 
 bool Summaries::isRecursiveCall(const Instruction &I) const {
   const auto *Call = dyn_cast<CallBase>(&I);
@@ -127,7 +130,7 @@ const Summary &Summaries::of(Function &F, const LoadSet &Opaque) {
   };
   Entry &Known = entry(F);
   if (std::exchange(Known.MayGainRanges, false))
-    Known.Ranged = withRanges(F, Versions.front(), *this);
+    Known.Ranged = Proofs->ofRecursion(F, Versions.front());
   if (Known.Ranged && Suits(*Known.Ranged))
     return *Known.Ranged;
   if (auto Found = find_if(Versions, Suits); Found != Versions.end())
@@ -152,6 +155,8 @@ Summary Summaries::compute(Function &F, LoadSet Opaque) {
   for (unsigned Round = 1;; ++Round) {
     Translator Values(Context, Where, Opaque);
     S = {footprintOf(Where.code(), Where, Values, *this, Opaque), {}, {}};
+    if (!isRecursive(F))
+      Proofs->bound(S, Where, Values, Opaque);
     for (const Access &A : S.Accesses)
       S.Steering.insert_range(A.Steering);
     if (none_of(S.Hidden,

@@ -1,6 +1,7 @@
 // Finds the outermost loops whose iterations can be shared out.
 #include "heddle/LLVM/Analysis/Barriers.h"
 #include "heddle/LLVM/Analysis/CostModel.h"
+#include "heddle/LLVM/Analysis/Ranges.h"
 #include "heddle/LLVM/Planning/Planner.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
@@ -174,6 +175,7 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
 
   Steering.insert_range(Carried.Steering);
 
+  Module.Callees.ranges().bound(Print, Where, Values, Opaque);
   LoopMemory Memory = checkLoopMemory(
       {Where, Print, Values.counter(L), Last, Steering, Sunk,
        Chosen.Force || Print.Takes.Guessed

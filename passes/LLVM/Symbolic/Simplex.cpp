@@ -77,11 +77,17 @@ Simplex::Status Simplex::append(Row New, Reason Why, Blame Culprit,
         Violated = &R;
     if (!Violated)
       return Feasible;
+    // An unknown comes first, and one with a small slope keeps the row whole.
+    auto Merit = [&](size_t I) {
+      return std::pair(Columns[I] >= 0 ? -std::abs(Violated->Coefficients[I])
+                                       : INT64_MIN,
+                       Columns[I]);
+    };
     int Best = -1;
     for (size_t I = 0; I < Columns.size(); ++I) {
       int64_t Slope = Violated->Coefficients[I];
       if ((Columns[I] >= 0 ? Slope != 0 : Slope > 0) &&
-          (Best < 0 || Columns[I] > Columns[Best]))
+          (Best < 0 || Merit(I) > Merit(Best)))
         Best = int(I);
     }
     if (Best < 0) {
@@ -133,18 +139,20 @@ Simplex::Status Simplex::add(ArrayRef<Formula::Summand> Summands, Wide Constant,
 std::optional<Simplex::Status> Simplex::cut(Blame Premise, Blame Culprit,
                                             uint64_t &Work) {
   for (const Row &R : Rows) {
-    if (R.Is < 0 || R.Denominator == 1 || R.Constant % R.Denominator == 0)
+    if (R.Is < 0 || R.Denominator == 1)
+      continue;
+    // Columns that may be negative must drop out.
+    int64_t Modulus = R.Denominator;
+    for (size_t I = 0; I < Columns.size(); ++I)
+      if (Columns[I] >= 0)
+        Modulus = std::gcd(Modulus, R.Coefficients[I]);
+    if (R.Constant % Modulus == 0)
       continue;
     Row New;
-    New.Denominator = R.Denominator;
-    New.Constant = -remainderOf(-R.Constant, R.Denominator);
-    bool Applies = true;
-    for (size_t I = 0; I < Columns.size(); ++I) {
-      New.Coefficients[I] = remainderOf(R.Coefficients[I], R.Denominator);
-      Applies &= Columns[I] < 0 || New.Coefficients[I] == 0;
-    }
-    if (!Applies)
-      continue;
+    New.Denominator = Modulus;
+    New.Constant = -remainderOf(-R.Constant, Modulus);
+    for (size_t I = 0; I < Columns.size(); ++I)
+      New.Coefficients[I] = remainderOf(R.Coefficients[I], Modulus);
     Reason Why;
     for (size_t I = 0; I < Columns.size(); ++I)
       if (New.Coefficients[I] != 0) {

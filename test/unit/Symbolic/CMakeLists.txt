@@ -1,1 +1,1 @@
-heddle_add_unit_test(SymbolicTest SOURCES SymbolicTest.cpp LIBRARIES HeddleSymbolic LLVM)
+heddle_add_unit_test(SymbolicTest SOURCES SymbolicTest.cpp SolverTest.cpp LIBRARIES HeddleSymbolic LLVM)

@@ -8,6 +8,8 @@
 
 namespace heddle {
 
+class Ranges;
+
 struct Summary : Footprint {
   /// Every variable that the accesses name, by rank.
   std::vector<const Atom *> Variables;
@@ -19,6 +21,7 @@ struct Summary : Footprint {
 class Summaries {
 public:
   Summaries(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+  ~Summaries();
 
   /// With none of the accesses resting on a load in Opaque.
   const Summary &of(llvm::Function &F, const LoadSet &Opaque = {});
@@ -31,6 +34,7 @@ public:
   /// Callees before callers.
   llvm::ArrayRef<llvm::Function *> bottomUp() const { return Order; }
   ExprContext &context() { return Context; }
+  Ranges &ranges() { return *Proofs; }
 
 private:
   Summary compute(llvm::Function &F, LoadSet Opaque);
@@ -48,6 +52,7 @@ private:
 
   llvm::FunctionAnalysisManager &FAM;
   ExprContext Context;
+  std::unique_ptr<Ranges> Proofs;
   std::vector<llvm::Function *> Order;
   llvm::DenseMap<const llvm::Function *, std::unique_ptr<Entry>> Entries;
   llvm::DenseMap<const llvm::Function *, llvm::ArrayRef<llvm::Function *>>

@@ -50,6 +50,9 @@ public:
   Expr lastIteration(const llvm::Loop &L);
   /// The counter's final value, or unknown.
   Expr exactLastIteration(const llvm::Loop &L);
+  /// Whether the variable stands for how far a loop within the scope has got,
+  /// or for what a function of the module returns.
+  bool isCarriedWithin(const Atom *Variable) const;
   /// Whether the expression keeps its value while the loop runs.
   bool isFixedIn(Expr E, const llvm::Loop &L) const;
 

@@ -3,7 +3,7 @@
 #include "heddle/LLVM/Analysis/Library.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Support/SaveAndRestore.h"
+
 #include <numeric>
 
 using namespace llvm;
@@ -159,7 +159,8 @@ void Walker::call(CallBase &Call) {
   Function *Callee = knownCallee(Call);
   if (std::optional<LibraryModel> Library =
           Callee ? std::nullopt : libraryModel(Call)) {
-    M.Failed |= Library->Comparator.has_value();
+    M.Failed |=
+        Library->Comparator || Library->Links || !Library->Strings.empty();
     for (const LibraryModel::Touch &T : Library->Touches) {
       Expr Size = T.Bytes ? Context.constant(T.Bytes) : Expr();
       // No object is so large that its size would be negative.

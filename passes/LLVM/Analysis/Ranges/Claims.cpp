@@ -274,7 +274,7 @@ void Claims::guessBounds(Claim &C, Claim::Axis &Along) {
       for (int64_t Step : {Unit, Stride ? Stride : Unit}) {
         Expr Length = Extent * Step;
         Below(Start + Length);
-        if (Start != Zero && Stride == 0)
+        if (Start != Zero && (Stride == 0 || C.Of->Within))
           Below(Start + Length * 2);
         if (Start != Zero || Extent.terms().size() == 1)
           Above(Start == Zero ? Length : Start - Length);

@@ -8,8 +8,8 @@ namespace heddle::ranges {
 namespace {
 constexpr size_t MaxExtents = 10, MaxLandmarks = 10, MaxRelated = 6,
                  MaxPairedInputs = 10;
-/// Two such sizes can be added in an int.
-constexpr int64_t Large = (int64_t(1) << 30) - 64;
+/// Four such sizes can be added in an int.
+constexpr int64_t Large = (int64_t(1) << 29) - 64;
 constexpr int64_t Huge = int64_t(1) << 48;
 /// What a strict model takes for a size at which recursion still pays.
 constexpr int64_t Ample = 16;
@@ -124,7 +124,7 @@ void guessEnsured(Model &M, Procedure &P) {
   for (auto [Index, In] : enumerate(Measures)) {
     Expr X = M.Context.of(In->Symbol);
     P.Assumes.guess(X, {-2 * Ample, -Ample, -8, -4, -3, -2, -1, 0, 1, 2});
-    P.Assumes.guess(-X, {Large + 2, 2 * Large + 8, Huge});
+    P.Assumes.guess(-X, {Large + 2, 4 * Large + 8, Huge});
     if (In->Is.Modulus)
       P.Assumes.guess(-X, {In->Is.Modulus - 1});
     if (M.Strict)
@@ -168,9 +168,13 @@ SmallVector<Expr, 8> ownExtents(Model &M, const Procedure &P) {
   return Extents;
 }
 
-void guessTrusted(Model &M, Procedure &P, bool EndsComeFirst) {
+bool recurs(const Procedure &P) {
+  return any_of(P.Inputs, [](const Input &In) { return In.Is.Varies; });
+}
+
+void guessTrusted(Model &M, Procedure &P, EndOrder Ends) {
   SmallVector<const Input *, 8> Measures = measuresOf(P);
-  bool Recurs = any_of(P.Inputs, [](const Input &In) { return In.Is.Varies; });
+  bool Recurs = recurs(P);
   guessSmallEnds(M, P, ownExtents(M, P));
   for (const Input *In : Measures) {
     Expr X = M.Context.of(In->Symbol);
@@ -197,24 +201,43 @@ void guessTrusted(Model &M, Procedure &P, bool EndsComeFirst) {
       if (IsSize && !Pitch->Is.Compared && Pitch->Is.Multiplies)
         P.Assumes.guess(M.Context.of(Pitch->Symbol) - X, {0});
   }
-  for (Expr Extent : ownExtents(M, P)) {
-    if (Extent.terms().size() != 2 || commonFactor(Extent) != 1 ||
-        Extent.terms()[0].Coefficient != -Extent.terms()[1].Coefficient)
-      continue;
-    SmallVector<unsigned, 2> Ends;
-    for (const Term &T : Extent.terms())
-      Ends.push_back(*P.inputFor(T.Factors[0]));
-    if ((P.Inputs[Ends[0]].Order > P.Inputs[Ends[1]].Order) != EndsComeFirst)
-      std::swap(Ends[0], Ends[1]);
-    const Input &Low = P.Inputs[Ends[0]], &High = P.Inputs[Ends[1]];
-    Expr Length = M.Context.of(High.Symbol) - M.Context.of(Low.Symbol);
-    if (!Recurs)
+  if (Ends != EndOrder::Unknown)
+    for (auto [Low, High] : endsOf(M)) {
+      Expr Length = (M.Context.of(High->Symbol) - M.Context.of(Low->Symbol)) *
+                    (Ends == EndOrder::AsGiven ? 1 : -1);
       P.Assumes.guess(Length, {0});
-    else if (Low.Is.Varies && High.Is.Varies)
-      P.Assumes.guess(Length, {-1, 0, 1, 2});
+      if (Recurs)
+        P.Assumes.guess(Length, {-1, 1, 2});
+    }
+}
+
+void guessInvariants(Model &M, Procedure &P, Induction &Proof) {
+  for (LoopModel &Loop : P.Has.Loops) {
+    guessInvariant(M, P, Loop);
+    M.Terms.fill(*Loop.Invariant, Loop.Guesses.instances(M.Terms, Binding()));
+    for (auto &[Given, Values] : Loop.Edges)
+      Proof.require(Given, Loop.Guesses, Values);
   }
 }
+
 } // namespace
+
+SmallVector<std::pair<const Input *, const Input *>, 2> endsOf(Model &M) {
+  const Procedure &P = M.top();
+  SmallVector<std::pair<const Input *, const Input *>, 2> Pairs;
+  for (Expr Extent : ownExtents(M, P)) {
+    ArrayRef<Term> Terms = Extent.terms();
+    if (Terms.size() != 2 || Terms[0].Coefficient != -Terms[1].Coefficient)
+      continue;
+    const Input *Low = &P.Inputs[*P.inputFor(Terms[0].Factors[0])];
+    const Input *High = &P.Inputs[*P.inputFor(Terms[1].Factors[0])];
+    if (Low->Order > High->Order)
+      std::swap(Low, High);
+    if (!recurs(P) || (Low->Is.Varies && High->Is.Varies))
+      Pairs.emplace_back(Low, High);
+  }
+  return Pairs;
+}
 
 SmallVector<Expr, 8> extentsOf(const Procedure &P) {
   SmallVector<Expr, 8> Extents;
@@ -240,17 +263,8 @@ SmallVector<Expr, 8> extentsOf(const Procedure &P) {
   return Extents;
 }
 
-void guessInvariants(Model &M, Procedure &P, Induction &Proof) {
-  for (LoopModel &Loop : P.Has.Loops) {
-    guessInvariant(M, P, Loop);
-    M.Terms.fill(*Loop.Invariant, Loop.Guesses.instances(M.Terms, Binding()));
-    for (auto &[Given, Values] : Loop.Edges)
-      Proof.require(Given, Loop.Guesses, Values);
-  }
-}
-
-void guessPreconditions(Model &M, Induction &Proof, bool EndsComeFirst) {
-  guessTrusted(M, M.top(), EndsComeFirst);
+void guessPreconditions(Model &M, Induction &Proof, EndOrder Ends) {
+  guessTrusted(M, M.top(), Ends);
   for (Procedure &P : drop_begin(M.Procedures))
     guessEnsured(M, P);
   for (Procedure &P : M.Procedures)

@@ -40,7 +40,8 @@ Expr Walker::either(Value &Result, ArrayRef<Ideal> Choices,
   const Loop *Around =
       Test ? Now->View.LI.getLoopFor(Test->getParent()) : nullptr;
   if (Test && Loops.empty() && !isOutside(&Result) &&
-      (!Around || Now->Tails.contains(Around->getHeader())))
+      (!Around || (P.Within && Now->Depth == 0 && Around->contains(P.Within)) ||
+       Now->Tails.contains(Around->getHeader())))
     Among.Decider = place(Decider);
   for (auto [Index, Each] : enumerate(Choices)) {
     Then[Index].push_back(Terms.zero(Which - int64_t(Index)));
@@ -191,7 +192,16 @@ Ideal Walker::fixedStep(PHINode &Phi, const Loop &L) {
       return {};
     }
   }
-  return M.hasRoots(Step.Value) ? Ideal() : Step;
+  // A tested index is easier to bound without a product.
+  auto IsTested = [](const Value *Index) {
+    return any_of(Index->users(), IsaPred<ICmpInst>);
+  };
+  if (M.hasRoots(Step.Value) ||
+      (!Step.Value.asConstant() && Phi.getType()->isIntegerTy() &&
+       (IsTested(&Phi) ||
+        IsTested(Phi.getIncomingValueForBlock(L.getLoopLatch())))))
+    return {};
+  return Step;
 }
 
 /// The phis already have the values that they start with.
@@ -256,6 +266,8 @@ void Walker::openLoop(const Loop &L) {
     forgetMemory();
   Open.Header = Here;
   Loops.push_back(std::move(Open));
+  for (PHINode &Phi : L.getHeader()->phis())
+    restateCarriedTest(Phi, L);
 }
 
 /// States the next value as steps from the first, or learns to do so.

@@ -36,14 +36,15 @@ Expr Procedure::inputPart(Expr E) const {
   return E.context().polynomial(Kept);
 }
 
-Model::Model(Function &F, Summaries &Callees, bool Strict)
+Model::Model(Function &F, const Loop *Within, Summaries &Callees, bool Strict)
     : Callees(Callees), Strict(Strict) {
-  procedure(F, &F.getEntryBlock());
+  procedure(F, Within ? Within->getHeader() : &F.getEntryBlock()).Within =
+      Within;
 }
 
 Procedure &Model::procedure(Function &F, BasicBlock *Start) {
   for (Procedure &P : Procedures)
-    if (P.Start == Start)
+    if (P.Start == Start && !P.Within)
       return P;
   Procedure &New = Procedures.emplace_back();
   New.F = &F;
@@ -78,7 +79,7 @@ void Model::forEachChoice(
     const Formula *Given, Expr Address,
     function_ref<void(const Formula *, Expr, const Root &)> Visit) {
   const Atom *Base = rootOf(Address);
-  if (!Base || ++Steps > Walker::MaxSteps) {
+  if (!Base || ++Steps > MaxSteps) {
     Failed = true;
     return;
   }

@@ -120,10 +120,13 @@ struct Motion {
   std::map<unsigned, int64_t> Pitches;
 };
 
-/// A recursive function, or the rest of one from a loop's header on.
+/// A function, the rest of one from a loop's header on, or one iteration.
 struct Procedure {
   llvm::Function *F = nullptr;
   llvm::BasicBlock *Start = nullptr;
+  /// For an iteration. What it loads or multiplies outside its inner loops is
+  /// an input too.
+  const llvm::Loop *Within = nullptr;
   std::deque<Input> Inputs;
   llvm::DenseMap<Place, Motion> Motions;
   /// It is walked once for each outcome of these conditions.
@@ -166,7 +169,8 @@ struct Obligation {
 class Model {
 public:
   /// A strict model may assume more of sizes: see guessPreconditions.
-  Model(llvm::Function &F, Summaries &Callees, bool Strict);
+  Model(llvm::Function &F, const llvm::Loop *Within, Summaries &Callees,
+        bool Strict);
 
   /// Walks the procedures until what is known of their inputs and loops stays
   /// the same. False if the code is too large, or cannot be modelled.
@@ -211,7 +215,8 @@ public:
   bool Incomplete = false;
   bool MakesPointers = false, HasWideUnknowns = false;
   uint64_t Clock = 0;
-  size_t Steps = 0;
+  /// The instructions that have been walked.
+  size_t Steps = 0, MaxSteps = 0;
   /// The instructions that addresses and branches depend on.
   const llvm::DenseSet<const llvm::Value *> &steering(llvm::Function &F);
   void introduce(Procedure &P, unsigned Index);

@@ -1,7 +1,6 @@
 // What the outcomes of conditions say about ideal values.
 #include "Walker.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -11,14 +10,8 @@ namespace heddle::ranges {
 Walker::Test Walker::testOf(Value *Condition) {
   if (auto Known = Now->Tests.find(Condition); Known != Now->Tests.end())
     return Known->second;
-  bool Outside = isOutside(Condition);
-  if (!Outside) {
-    Test Result = computeTest(*Condition);
-    return Now->Tests[Condition] = Result;
-  }
-  SaveAndRestore Early(Here, AtEntry);
-  SaveAndRestore Fixed(M.Clock, uint64_t(1));
-  Test Result = computeTest(*Condition);
+  auto Compute = [&] { return computeTest(*Condition); };
+  Test Result = isOutside(Condition) ? atEntry(Compute) : Compute();
   return Now->Tests[Condition] = Result;
 }
 
@@ -54,17 +47,15 @@ Walker::Test Walker::coin(Value &Condition) {
   return Inverted ? Test{Result.False, Result.True} : Result;
 }
 
-Walker::Test Walker::comparison(ICmpInst &Compare) {
-  Value *Left = Compare.getOperand(0), *Right = Compare.getOperand(1);
-  CmpInst::Predicate Is =
-      Compare.getCmpPredicate().getPreferredSignedPredicate();
+Walker::Test Walker::comparison(CmpInst::Predicate Is, Value *Left,
+                                Value *Right, Value &Compare) {
   Expr A, B;
   if (Left->getType()->isPointerTy()) {
     A = valueOf(Left).Value;
     B = valueOf(Right).Value;
     // Whether two arrays are the same says nothing of the kind.
     if (!isa<Constant>(Right) &&
-        (!Compare.isEquality() || !A.asAtom() || !B.asAtom() ||
+        (!ICmpInst::isEquality(Is) || !A.asAtom() || !B.asAtom() ||
          isa<PHINode>(Left) || isa<PHINode>(Right)))
       shareArray(A, B);
     bool Exact = valueOf(Left).Exact && valueOf(Right).Exact;
@@ -93,6 +84,34 @@ Walker::Test Walker::comparison(ICmpInst &Compare) {
   return Negated ? Test{Result.False, Result.True} : Result;
 }
 
+/// The optimizer carries `i < n` from the end of one iteration into the next.
+void Walker::restateCarriedTest(PHINode &Flag, const Loop &L) {
+  BasicBlock *Entry = L.getLoopPreheader(), *Latch = L.getLoopLatch();
+  if (!Entry || !Latch)
+    return;
+  auto *First = dyn_cast<ICmpInst>(Flag.getIncomingValueForBlock(Entry));
+  auto *Next = dyn_cast<ICmpInst>(Flag.getIncomingValueForBlock(Latch));
+  if (!First || !Next || symbolicWidth(Next->getOperand(0)->getType()) < 2)
+    return;
+  auto Carried = [&](Value *AtFirst, Value *Later) -> Value * {
+    for (PHINode &Phi : L.getHeader()->phis())
+      if (Phi.getIncomingValueForBlock(Entry) == AtFirst &&
+          Phi.getIncomingValueForBlock(Latch) == Later)
+        return &Phi;
+    return AtFirst == Later ? Later : nullptr;
+  };
+  for (bool Swapped : {false, true}) {
+    Value *Left = Carried(First->getOperand(Swapped), Next->getOperand(0));
+    Value *Right = Carried(First->getOperand(!Swapped), Next->getOperand(1));
+    if (Left && Right &&
+        Next->getPredicate() ==
+            (Swapped ? First->getSwappedPredicate() : First->getPredicate())) {
+      Test Restated = comparison(Next->getPredicate(), Left, Right, Flag);
+      Now->Tests[&Flag] = Restated;
+    }
+  }
+}
+
 Walker::Test Walker::computeTest(Value &Condition) {
   Value *A = nullptr, *B = nullptr;
   if (auto *Known = dyn_cast<ConstantInt>(&Condition))
@@ -100,7 +119,8 @@ Walker::Test Walker::computeTest(Value &Condition) {
                           : Test{Terms.any({}), Terms.truth()};
   if (auto *Compare = dyn_cast<ICmpInst>(&Condition);
       Compare && symbolicWidth(Compare->getOperand(0)->getType()) > 1)
-    return comparison(*Compare);
+    return comparison(Compare->getCmpPredicate().getPreferredSignedPredicate(),
+                      Compare->getOperand(0), Compare->getOperand(1), *Compare);
   if (match(&Condition, m_Not(m_Value(A)))) {
     Test Opposite = testOf(A);
     return {Opposite.False, Opposite.True};

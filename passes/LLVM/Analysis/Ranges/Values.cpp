@@ -4,7 +4,6 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -25,9 +24,19 @@ Expr reduce(Expr E, unsigned Bits) {
   return E.context().polynomial(Terms);
 }
 
-bool isPure(const Value *V) {
+bool isProduct(const Value *V) {
+  return match(V, m_Mul(m_Value(), m_Unless(m_ConstantInt()))) ||
+         match(V, m_Shl(m_Value(), m_Unless(m_ConstantInt())));
+}
+
+/// Whether a value from outside the procedure is better computed again than
+/// made an input. What has no formula cannot appear in the bounds of a loop.
+bool isRecomputed(const Value *V, bool InLoop) {
+  if (InLoop)
+    return isa<CastInst, GetElementPtrInst, OverflowingBinaryOperator>(V) &&
+           !isProduct(V);
   return isa<CastInst, GetElementPtrInst, BinaryOperator, MinMaxIntrinsic,
-             CmpInst, SelectInst, FreezeInst>(V);
+             SelectInst, FreezeInst>(V);
 }
 } // namespace
 
@@ -64,16 +73,23 @@ Ideal Walker::valueOf(Value *V) {
   Ideal Result;
   unsigned Bits = symbolicWidth(V->getType());
   const auto *Formal = dyn_cast<Argument>(V);
-  if ((Formal && Formal->hasByValAttr()) || isa<AllocaInst>(V) ||
-      isNoAliasCall(V)) {
+  bool Shared = P.Within && isOutside(V);
+  if (!Shared && ((Formal && Formal->hasByValAttr()) || isa<AllocaInst>(V) ||
+                  isNoAliasCall(V))) {
     Result = {newRoot({Root::Local}), true};
-  } else if (Bits > 1 &&
-             (isa<GlobalVariable>(V) || (isOutside(V) && !isPure(V)))) {
+  } else if (Bits > 1 && (isa<GlobalVariable>(V) ||
+                          (isOutside(V) && !isRecomputed(V, P.Within)) ||
+                          (isOncePerIteration() && isProduct(V)))) {
     Result = input(V);
+    // Such as n / 2: it can appear in bounds, and is known to be half of n.
+    if (V->getType()->isIntegerTy() && isOutside(V) && isRecomputed(V, false) &&
+        !isProduct(V))
+      Terms.define(Result.Value.asAtom(),
+                   Terms.zero(Result.Value - atEntry([&] {
+                                return read(compute(*V), Bits, true, *V);
+                              })));
   } else if (Bits > 1 && isOutside(V)) {
-    SaveAndRestore Early(Here, AtEntry);
-    SaveAndRestore Fixed(M.Clock, uint64_t(1));
-    Result = compute(*V);
+    Result = atEntry([&] { return compute(*V); });
   } else if (Bits > 1) {
     Result = compute(*V);
   }

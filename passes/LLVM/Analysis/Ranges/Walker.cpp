@@ -55,7 +55,8 @@ Walker::Frame::Frame(Model &M, Function &F, Place Origin, unsigned Depth)
 
 void Walker::walk() {
   Frame Own(M, *P.F, {0, P.Start}, 0);
-  Own.Tails = findTailLoops(Own.View, M.Callees);
+  if (!P.Within)
+    Own.Tails = findTailLoops(Own.View, M.Callees);
   Now = &Own;
   M.Clock += 2;
   Here = AtEntry = Paths.extend(nullptr, P.Has.Entry, Terms);
@@ -75,7 +76,7 @@ void Walker::walkFrom(BasicBlock *Start) {
     closeLoops(BB);
     if (BB != Start)
       enter(*BB);
-    M.Failed |= (M.Steps += BB->size()) > MaxSteps;
+    M.Failed |= (M.Steps += BB->size()) > M.MaxSteps;
     for (Instruction &I : *BB) {
       const Path *Before = Here;
       if (!isa<PHINode>(I) && !M.Failed)
@@ -157,6 +158,11 @@ void Walker::leave(Instruction &Terminator, const Path *Before) {
 }
 
 void Walker::follow(BasicBlock *From, BasicBlock *To, const Formula *When) {
+  bool Ends = P.Within && Now->Depth == 0
+                  ? To == P.Start || !P.Within->contains(To)
+                  : Now->View.Failures.isHeldBack(To);
+  if (Ends)
+    return;
   const Path *Before = Here;
   assume(When);
   if (Now->Tails.contains(To)) {
@@ -223,6 +229,9 @@ void Walker::access(Instruction &I) {
       Now->Values[Load] = valueOfInput(*Index);
       return;
     }
+  if (isOncePerIteration() && Now->Steering.contains(&I) &&
+      symbolicWidth(Element) > 1)
+    Now->Values[&I] = input(&I);
   TypeSize Size = I.getDataLayout().getTypeStoreSize(Element);
   touch(I, Pointer,
         Size.isScalable() ? Expr() : Context.constant(Size.getFixedValue()),

@@ -7,14 +7,12 @@
 #include "Path.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace heddle::ranges {
 
 class Walker {
 public:
-  /// The instructions for one model, over all its passes.
-  static constexpr size_t MaxSteps = 150000;
-
   /// Outcomes has a bit for each of the procedure's deciders.
   Walker(Model &M, Procedure &P, unsigned Outcomes)
       : M(M), P(P), Context(M.Context), Terms(M.Terms), Outcomes(Outcomes) {}
@@ -129,11 +127,22 @@ private:
   Expr newRoot(Root Is);
   Ideal unknown(llvm::Value &V);
   bool isOutside(const llvm::Value *V) const;
+  /// Values from outside are computed when first used, as if on entry.
+  template <class Function> auto atEntry(Function Compute) {
+    llvm::SaveAndRestore Early(Here, AtEntry);
+    llvm::SaveAndRestore Fixed(M.Clock, uint64_t(1));
+    return Compute();
+  }
+  bool isOncePerIteration() const {
+    return P.Within && Now->Depth == 0 && Loops.empty();
+  }
 
   // Conditions, in Tests.cpp.
   Test testOf(llvm::Value *Condition);
   Test computeTest(llvm::Value &Condition);
-  Test comparison(llvm::ICmpInst &Compare);
+  Test comparison(llvm::CmpInst::Predicate Is, llvm::Value *Left,
+                  llvm::Value *Right, llvm::Value &Compare);
+  void restateCarriedTest(llvm::PHINode &Flag, const llvm::Loop &L);
   Test coin(llvm::Value &Condition);
   Test less(Expr A, Expr B, bool Signed);
 
