@@ -270,6 +270,25 @@ bool narrow(AllocaInst &Local, ArrayRef<const Loop *> InnerFirst,
 }
 } // namespace
 
+bool clearDeclaredLocals(const Loop &L) {
+  constexpr uint64_t MaxBytes = 512;
+  bool Changed = false;
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB) {
+      auto *Local =
+          isStart(&I) ? dyn_cast<AllocaInst>(I.getOperand(0)) : nullptr;
+      if (!Local || !bytesOf(*Local) || bytesOf(*Local) > MaxBytes ||
+          (isa<MemSetInst>(I.getNextNode()) &&
+           I.getNextNode()->getOperand(0) == Local))
+        continue;
+      IRBuilder<> B(I.getNextNode());
+      B.CreateMemSet(Local, UndefValue::get(B.getInt8Ty()), bytesOf(*Local),
+                     Local->getAlign());
+      Changed = true;
+    }
+  return Changed;
+}
+
 bool narrowLifetimes(Function &F, const LoopInfo &LI) {
   SmallVector<AllocaInst *, 16> Locals;
   for (Instruction &I : F.getEntryBlock())

@@ -5,9 +5,12 @@
 #include "heddle/LLVM/LinkTime.h"
 #include "heddle/LLVM/Planning/Planner.h"
 #include "heddle/LLVM/RarePaths.h"
+#include "heddle/LLVM/Reloads.h"
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/GVN.h"
 #include "llvm/Transforms/Scalar/IndVarSimplify.h"
@@ -98,9 +101,16 @@ Normalized::Normalized(Module &M, FunctionAnalysisManager &FAM,
 
   for (Function &F : M) {
     dropIdleContraction(F);
-    if (F.size() > 1 && isEligible(F, Chosen) &&
-        narrowLifetimes(F, FAM.getResult<LoopAnalysis>(F)))
+    if (F.size() < 2 || !isEligible(F, Chosen))
+      continue;
+    if (narrowLifetimes(F, FAM.getResult<LoopAnalysis>(F)))
       FAM.invalidate(F, PreservedAnalyses::none());
+    // After simplifying, which would save the loads again.
+    if (restoreLoads(FAM.getResult<LoopAnalysis>(F),
+                     FAM.getResult<AAManager>(F))) {
+      FAM.invalidate(F, PreservedAnalyses::none());
+      FAM.invalidate(F, ADCEPass().run(F, FAM));
+    }
   }
   Declared.emplace(M, FAM);
   Calls.emplace(M, FAM);

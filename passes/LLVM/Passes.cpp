@@ -2,6 +2,7 @@
 #include "heddle/LLVM/Analysis/Containers.h"
 #include "heddle/LLVM/DeclaredFootprints.h"
 #include "heddle/LLVM/Fortran.h"
+#include "heddle/LLVM/Lifetimes.h"
 #include "heddle/LLVM/LinkTime.h"
 #include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/IR/Module.h"
@@ -54,6 +55,49 @@ struct StagePass : PassInfoMixin<StagePass> {
   Stage *Run;
   bool Loops, Graphs;
 };
+
+/// Goes just before each of the pipeline's runs of SROA.
+struct ClearLocalsPass : PassInfoMixin<ClearLocalsPass> {
+  /// MemorySanitizer would take the locals to be initialized.
+  static bool appliesTo(const Function &F) {
+    return !F.hasFnAttribute(Attribute::SanitizeMemory);
+  }
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
+    bool Changed = false;
+    if (F.size() > 1 && isa<AllocaInst>(F.front().front()) && appliesTo(F))
+      for (const Loop *L : FAM.getResult<LoopAnalysis>(F))
+        Changed |= clearDeclaredLocals(*L);
+    return Changed ? PreservedAnalyses::allInSet<CFGAnalyses>()
+                   : PreservedAnalyses::all();
+  }
+  static PreservedAnalyses run(Loop &L, LoopAnalysisManager &,
+                               LoopStandardAnalysisResults &Results,
+                               LPMUpdater &) {
+    return L.isOutermost() && !Results.MSSA &&
+                   appliesTo(*L.getHeader()->getParent()) &&
+                   clearDeclaredLocals(L)
+               ? getLoopPassPreservedAnalyses()
+               : PreservedAnalyses::all();
+  }
+};
+
+void addClearing(PassBuilder &Builder) {
+  Builder.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel Level) {
+        if (Level != OptimizationLevel::O0)
+          Passes.addPass(createModuleToFunctionPassAdaptor(ClearLocalsPass()));
+      });
+  Builder.registerCGSCCOptimizerLateEPCallback(
+      [](CGSCCPassManager &Passes, OptimizationLevel Level) {
+        if (Level != OptimizationLevel::O0)
+          Passes.addPass(createCGSCCToFunctionPassAdaptor(ClearLocalsPass()));
+      });
+  Builder.registerLoopOptimizerEndEPCallback(
+      [](LoopPassManager &Passes, OptimizationLevel Level) {
+        if (Level != OptimizationLevel::O0)
+          Passes.addPass(ClearLocalsPass());
+      });
+}
 
 bool addByName(StringRef Name, ModulePassManager &Passes,
                ArrayRef<PassBuilder::PipelineElement>) {
@@ -155,6 +199,7 @@ void registerPasses(PassBuilder &Builder) {
     Passes.addPass(
         StagePass(Level == OptimizationLevel::O0 ? checkFootprints : annotate));
   });
+  addClearing(Builder);
   Builder.registerPipelineEarlySimplificationEPCallback(
       [Held](ModulePassManager &Passes, OptimizationLevel Level, Phase Now) {
         if (Level == OptimizationLevel::O0 || Now != Phase::ThinLTOPostLink)
