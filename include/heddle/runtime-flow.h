@@ -21,6 +21,8 @@ typedef struct heddle_frame {
   /* Asks the driver of a loop to stop before its next iteration. If it does, it
    * sets `left`, and the context has what the original loop resumes from. */
   int32_t leave, left;
+  /* An item has thrown and nothing is pending: the driver must return. */
+  int32_t failed;
 } heddle_frame;
 
 enum heddle_flow_span_flag {
@@ -87,7 +89,8 @@ typedef struct heddle_accumulator {
 enum heddle_flow_flag {
   HEDDLE_FLOW_RECURSIVE = 1,
   /* Items hold memory until they retire, so few should be pending. */
-  HEDDLE_FLOW_ALLOCATES = 2
+  HEDDLE_FLOW_ALLOCATES = 2,
+  HEDDLE_FLOW_AWAITS_TURNS = 4 /* it may call heddle_await_turn */
 };
 
 typedef struct heddle_flow {
@@ -101,7 +104,9 @@ typedef struct heddle_flow {
   uint32_t flags;
 } heddle_flow;
 
-/* As heddle_run_loop, except that it also returns 0 if the driver left. */
+/* As heddle_run_loop, except that it also returns 0 if the driver left. It
+ * returns 2 if an item threw, and the caller must then go on with
+ * heddle_flow_exception(). */
 int heddle_run_flow(const heddle_flow *flow, void *context, int64_t work);
 
 void heddle_flow_defer(heddle_frame *frame, const heddle_item *item,
@@ -112,6 +117,12 @@ void heddle_flow_touch(heddle_frame *frame, const heddle_item *item,
                        const void *record);
 /* Retires all pending items. */
 void heddle_flow_drain(heddle_frame *frame);
+
+/* In a flow with HEDDLE_REGION_MAY_FAIL, a task or driver that has stopped an
+ * _Unwind_Exception calls this and returns. The first in order is kept, and
+ * later tasks that have not begun are dropped. heddle_await_turn works too. */
+void heddle_flow_fail(void *exception);
+void *heddle_flow_exception(void);
 
 #ifdef __cplusplus
 }

@@ -29,7 +29,7 @@ set(threading_sources
     BlockJob.cpp Board.cpp Graph.cpp Host.cpp Job.cpp Loop.cpp
     PrivateBuffers.cpp Scratch.cpp Stats.cpp StepJob.cpp Team.cpp Turns.cpp
     Visit.cpp)
-list(APPEND threading_sources Flow.cpp FlowFrame.cpp FlowRun.cpp)
+list(APPEND threading_sources Flow.cpp FlowFailures.cpp FlowFrame.cpp FlowRun.cpp)
 heddle_add_runtime_objects(HeddleRTThreading ${threading_sources})
 
 # Never instrumented. Guards read speculatively, compiled code reads a site while

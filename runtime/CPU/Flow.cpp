@@ -1,7 +1,10 @@
 // The entry points of flows.
 #include "FlowFrame.h"
+#include "Turns.h"
 
 namespace heddle::rt {
+
+static HEDDLE_TLS void *Thrown;
 
 // The guard is large, and a recursion may need all of the stack.
 __attribute__((noinline)) static bool prepare(FlowRun &Run, Visit &Entry,
@@ -15,10 +18,18 @@ __attribute__((noinline)) static bool prepare(FlowRun &Run, Visit &Entry,
   return false;
 }
 
-__attribute__((noinline)) static bool runFlow(const heddle_flow &Flow,
-                                              void *Context, Visit &Entry) {
+__attribute__((noinline)) static int runFlow(const heddle_flow &Flow,
+                                             void *Context, Visit &Entry) {
   FlowRun Run(Flow, Entry);
-  return prepare(Run, Entry, Context) && Run.run(Context);
+  // Turns are kept in order within one flow, and by the team's own executor.
+  bool IsInTurn = FlowPosition.In || Turns::isActive();
+  if (((Flow.flags & HEDDLE_FLOW_AWAITS_TURNS) && IsInTurn) ||
+      (Run.mayFail() && Entry.teamKind() == TeamKind::Tasks))
+    return 0;
+  if (!prepare(Run, Entry, Context) || !Run.run(Context))
+    return 0;
+  Thrown = Run.exception();
+  return Thrown ? 2 : 1;
 }
 
 } // namespace heddle::rt
@@ -30,8 +41,10 @@ int heddle_run_flow(const heddle_flow *Flow, void *Context, int64_t Work) {
   if (!acceptCall(Flow->region))
     return 0;
   Visit Entry(Flow->region, RegionKind::Flow, Work);
-  return Entry.mode() != Mode::Decline && runFlow(*Flow, Context, Entry);
+  return Entry.mode() == Mode::Decline ? 0 : runFlow(*Flow, Context, Entry);
 }
+
+void *heddle_flow_exception() { return heddle::rt::Thrown; }
 
 void heddle_flow_defer(heddle_frame *Driver, const heddle_item *Item,
                        void *Record) {

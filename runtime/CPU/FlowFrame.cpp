@@ -1,6 +1,7 @@
 #include "FlowFrame.h"
 
 #include "OpenMP.h"
+#include "Turns.h"
 
 #include <cstring>
 #include <new>
@@ -23,7 +24,9 @@ Frame::Frame(FlowRun &Run, Worker &Owner, unsigned Depth, char *Own)
     : heddle_frame{}, Run(Run), Layout(Run.layout()), Owner(Owner),
       Memory(Run.frameMemory(Owner)), Own(Own), Depth(Depth) {
   ++Owner.FrameCount;
-  std::fill_n(readySet(), Layout.Words, 0);
+  std::fill_n(readySet(), 2 * Layout.Words, 0);
+  if (Run.mayFail())
+    FlowPosition = {this, Position::Driver};
   if (Run.state().bytes() != 0) {
     Run.state().clear(Memory + Layout.Log);
     Run.state().install(Own);
@@ -34,6 +37,7 @@ Frame::~Frame() {
   if (Run.state().bytes() != 0)
     Run.state().settle(Memory + Layout.Log, Own);
   --Owner.FrameCount;
+  FlowPosition = Parent;
 }
 
 // Finding the order -----------------------------------------------------------
@@ -115,7 +119,8 @@ void Frame::defer(const heddle_item &Item, void *Record) {
                 (Item.record_bytes / 16) + 40;
   Set After;
   uint32_t Index = place(Item, Record, /*Deferred=*/true, After);
-  new (&slot(Index)) Slot{&Item, 0, 0, errno, NoErrno, {!Item.run}};
+  new (&slot(Index))
+      Slot{&Item, Serials++, nullptr, 0, 0, errno, NoErrno, {!Item.run}};
   errno = NoErrno;
   memcpy(part<char>(Index, Layout.Record), Record, Item.record_bytes);
   if (pending++ == 0)
@@ -153,6 +158,7 @@ void Frame::schedule(uint32_t Index, const Set &After) {
   std::fill_n(part<uint64_t>(Index, Layout.Successors), Layout.Words, 0);
   Owner.lock();
   ClaimFrom = Oldest;
+  openSet()[Index / 64] |= bitOf(Index);
   forEachIn(After, Layout.Words, [&](uint32_t Other) {
     if (slot(Other).Done.load(std::memory_order_relaxed))
       return;
@@ -181,23 +187,35 @@ uint32_t Frame::claim() {
   return Index;
 }
 
-bool Frame::runOffered(Worker &Victim, unsigned Depth, Worker &Me) {
+bool Frame::runOffered(Worker &Victim, unsigned Depth, Worker &Me,
+                       const Frame *Above) {
   if ((Victim.Offering.load(std::memory_order_relaxed) >> Depth) == 0)
     return false;
   Victim.lock();
   uint64_t Offered = Victim.Offering.load(std::memory_order_relaxed) >> Depth;
   Frame *From =
       Offered ? Victim.Frames[Depth + std::countr_zero(Offered)] : nullptr;
+  if (From && Above && !From->isBelow(*Above))
+    From = nullptr;
   uint32_t Index = From ? From->claim() : 0;
   Victim.unlock();
   if (!From)
     return false;
-  FlowRun &Run = From->Run;
-  Run.beforeTask(Victim.Offering.load(std::memory_order_relaxed) != 0);
-  From->execute(Index, Me);
-  From->complete(Index);
-  Run.afterTask(Me);
+  From->Run.beforeTask(Victim.Offering.load(std::memory_order_relaxed) != 0);
+  From->runClaimed(Index, Me);
   return true;
+}
+
+void Frame::runClaimed(uint32_t Index, Worker &Me) {
+  FlowRun &Flow = Run;
+  Position Before = FlowPosition;
+  if (Flow.mayFail())
+    FlowPosition = {this, Index};
+  if (slot(Index).Serial < FirstFailed.load(std::memory_order_relaxed))
+    execute(Index, Me);
+  FlowPosition = Before;
+  complete(Index);
+  Flow.afterTask(Me);
 }
 
 void Frame::execute(uint32_t Index, Worker &Me) {
@@ -212,6 +230,8 @@ void Frame::execute(uint32_t Index, Worker &Me) {
   if (Expands) {
     Frame Inner(Run, Me, Depth + 1, State);
     Item.expand(Record, &Inner);
+    if (Inner.Exception)
+      fail(Index, Inner.Exception);
   } else {
     if (Run.state().bytes() != 0)
       Run.state().install(State);
@@ -231,6 +251,7 @@ void Frame::complete(uint32_t Index) {
               if (--slot(Next).Waits == 0)
                 makeReady(Next);
             });
+  openSet()[Index / 64] &= ~bitOf(Index);
   handOver(&slot(Index));
   slot(Index).Done.store(true);
   Holder.unlock();
@@ -271,7 +292,7 @@ void Frame::awaitDone(uint32_t Index) {
   }
   while (!IsDone())
     if (!runOffered(Owner, Depth, Owner))
-      Run.helpUntil(Owner, Depth, IsDone);
+      Run.helpUntil(Owner, Depth, IsDone, Run.mayFail() ? this : nullptr);
   takeOver(&slot(Index));
 }
 
@@ -280,9 +301,12 @@ void Frame::retireOldest() {
   const Slot &Item = slot(Oldest);
   Run.noteRetired(Owner, Item.Took);
   int Latest = std::exchange(errno, NoErrno);
-  if (Item.Item->run && Run.state().bytes() != 0)
+  if (Item.Exception)
+    Exception ? discardException(Item.Exception)
+              : void(Exception = Item.Exception);
+  if (Item.Item->run && Run.state().bytes() != 0 && !Exception)
     Run.state().retire(part<char>(Oldest, Layout.State), Memory + Layout.Log);
-  if (Item.Item->retire)
+  if (Item.Item->retire && !Exception)
     Item.Item->retire(part<char>(Oldest, Layout.Record));
   for (int Stored : {Item.ErrnoBefore, Item.ErrnoAfter, errno})
     RetiredErrno = Stored == NoErrno ? RetiredErrno : Stored;
@@ -302,7 +326,11 @@ void Frame::drain() {
     retireOldest();
 }
 
-void Frame::resume() const {
+void Frame::resume() {
+  if (FirstFailed.load(std::memory_order_relaxed) != UINT64_MAX) [[unlikely]] {
+    drain();
+    failed = 1;
+  }
   if (Run.state().bytes() != 0)
     Run.state().install(Own);
 }

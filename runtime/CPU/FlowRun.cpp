@@ -52,7 +52,7 @@ void FlowRun::layOut() {
   L.Spans = Take(L.SpansEach * sizeof(Span), 8);
   L.State = Take(State.bytes(), CacheLine);
   L.SlotBytes = std::exchange(End, 0);
-  L.Ready = Take(L.Words * sizeof(uint64_t), 8);
+  L.Ready = Take(2 * sizeof(uint64_t) * L.Words, 8);
   L.Tokens = Take(L.Window, 1);
   L.Hulls = Take(size_t{L.Window} * L.SpansEach * sizeof(Bounds), CacheLine);
   L.Log = Take(State.bytes(), CacheLine);
@@ -203,25 +203,40 @@ bool FlowRun::isOffered(unsigned Depth) const {
 }
 
 // The shallowest tasks are the largest.
-bool FlowRun::steal(Worker &Me, unsigned Depth) {
+bool FlowRun::steal(Worker &Me, unsigned Depth, const Frame *Above) {
   Worker *Victim = nullptr;
   int Best = MaxFrameDepth;
   for (unsigned Step = 1; Step < Width; ++Step) {
     Worker &Other = Workers[(&Me - Workers + Step) % Width];
+    if (Above && Frame::runOffered(Other, Depth, Me, Above))
+      return true;
     if (int At = std::countr_zero(Other.Offering.load() >> Depth); At < Best) {
       Victim = &Other;
       Best = At;
     }
   }
-  return Victim && Frame::runOffered(*Victim, Depth, Me);
+  return Victim && !Above && Frame::runOffered(*Victim, Depth, Me);
 }
 
-void FlowRun::helpUntil(Worker &Me, unsigned Depth, FunctionRef<bool()> Done) {
+void FlowRun::helpUntil(Worker &Me, unsigned Depth, FunctionRef<bool()> Done,
+                        const Frame *Above) {
   KeepErrno Keep;
-  while (!Done() && (Me.Offering.load() >> Depth) == 0)
-    if (!steal(Me, Depth))
-      board::waitUntil(&*Team,
-                       [&](Cycles) { return Done() || isOffered(Depth); });
+  while (!Done() && (Me.Offering.load() >> Depth) == 0) {
+    if (steal(Me, Depth, Above))
+      continue;
+    if (Above)
+      sched_yield(); // What is on offer may not be for this thread.
+    // The regions that it helps with meanwhile are not at its position.
+    Position Own = std::exchange(FlowPosition, {});
+    board::waitUntil(&*Team,
+                     [&](Cycles) { return Done() || isOffered(Depth); });
+    FlowPosition = Own;
+  }
+}
+
+Worker &FlowRun::thisWorker() const {
+  return *std::find_if(Workers, Workers + Width,
+                       [](const Worker &W) { return W.Thread == &Self; });
 }
 
 void FlowRun::Helpers::serve(Job &Base, unsigned Rank) {
@@ -229,7 +244,8 @@ void FlowRun::Helpers::serve(Job &Base, unsigned Rank) {
   Worker &Me = Run.Workers[Rank];
   KeepShifts Keep;
   Me.PaidUntil = workingTime();
-  Run.helpUntil(Me, 0, [&] { return Run.Finished.load(); });
+  Me.Thread = &Self;
+  Run.helpUntil(Me, 0, [&] { return Run.Finished.load(); }, nullptr);
 }
 
 void FlowRun::runOpenMPTask(FunctionRef<void(Worker &)> Body) {
@@ -248,6 +264,7 @@ void FlowRun::runOpenMPTask(FunctionRef<void(Worker &)> Body) {
 bool FlowRun::run(void *Context) {
   Worker &Me = Workers[0];
   KeepShifts Keep;
+  Me.Thread = &Self;
   Start = now();
   Cycles Began = Me.PaidUntil = workingTime();
   // Tasks that are already pending cannot be given to OpenMP later.
@@ -267,6 +284,7 @@ bool FlowRun::run(void *Context) {
     Root.direct = MayShare ? 0 : INT32_MAX;
     Flow.drive(Context, &Root);
     Left = Root.left != 0;
+    Exception = Root.exception();
   }
   State.store(RootState, Before);
   finish(workingTime() - Began, Left);

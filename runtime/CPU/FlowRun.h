@@ -40,6 +40,7 @@ public:
   unsigned OpenTasks = 0; ///< The OpenMP tasks on its stack.
   unsigned FrameCount = 0;
   char *Arena = nullptr;
+  Relaxed<const Member *> Thread;
   Mapping Memory;
 };
 
@@ -66,6 +67,13 @@ public:
   [[nodiscard]] bool isRecursive() const {
     return (Flow.flags & HEDDLE_FLOW_RECURSIVE) != 0;
   }
+  [[nodiscard]] bool mayFail() const {
+    return (Flow.region.flags & HEDDLE_REGION_MAY_FAIL) != 0;
+  }
+  /// What the flow has thrown, once it has run.
+  [[nodiscard]] void *exception() const { return Exception; }
+  /// In a flow that may fail.
+  [[nodiscard]] Worker &thisWorker() const;
   [[nodiscard]] bool usesOpenMPTasks() const { return UsesTasks; }
   [[nodiscard]] const FrameLayout &layout() const { return Layout; }
   [[nodiscard]] const FlowState &state() const { return State; }
@@ -88,7 +96,8 @@ public:
 
   /// Runs tasks of at least this depth from other threads, or else waits, until
   /// `Done` holds or the thread's own frame has a task ready.
-  void helpUntil(Worker &Me, unsigned Depth, FunctionRef<bool()> Done);
+  void helpUntil(Worker &Me, unsigned Depth, FunctionRef<bool()> Done,
+                 const Frame *Above);
   void announce() const;
 
   /// Runs the body of an OpenMP task on whichever thread got it.
@@ -108,7 +117,7 @@ private:
   void finish(Cycles Busy, bool Left);
   void payWages(Worker &Me) const;
   [[nodiscard]] bool isOffered(unsigned Depth) const;
-  bool steal(Worker &Me, unsigned Depth);
+  bool steal(Worker &Me, unsigned Depth, const Frame *Above);
 
   const heddle_flow &Flow;
   Visit &Entry;
@@ -125,6 +134,7 @@ private:
   Job *Outer = Self.Current;
   std::optional<Helpers> Team;
   char *RootState = nullptr;
+  void *Exception = nullptr;
   Scratch<4 * sizeof(Worker)> WorkerMemory;
   Scratch<8 * CacheLine> StateMemory;
 

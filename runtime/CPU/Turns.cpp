@@ -25,7 +25,7 @@ static void freeChain(void *Block) {
     free(std::exchange(Block, *static_cast<void **>(Block)));
 }
 
-static void discard(void *Exception) {
+void discardException(void *Exception) {
   auto *Header = static_cast<_Unwind_Exception *>(Exception);
   if (Header && Header->exception_cleanup)
     Header->exception_cleanup(_URC_FOREIGN_EXCEPTION_CAUGHT, Header);
@@ -105,8 +105,9 @@ void Turns::fail(heddle_failure &Result, const heddle_failure &Own) {
   Turns &Of = Current->Of;
   while (Of.Recording.test_and_set())
     sched_yield();
-  discard(Of.noteFailure(Current->Index) ? std::exchange(Result, Own).exception
-                                         : Own.exception);
+  discardException(Of.noteFailure(Current->Index)
+                       ? std::exchange(Result, Own).exception
+                       : Own.exception);
   Of.Recording.clear();
 }
 
@@ -142,4 +143,7 @@ void heddle_fail(heddle_failure *Result, int64_t Exit, void *Values,
   heddle::rt::Turns::fail(*Result, {Exit, Values, Exception});
 }
 
-void heddle_await_turn() { heddle::rt::Turns::awaitTurn(); }
+void heddle_await_turn() {
+  heddle::rt::Turns::awaitTurn();
+  heddle::rt::awaitTurnInFlow();
+}

@@ -8,8 +8,16 @@
 
 namespace heddle::rt {
 
+/// Deletes an _Unwind_Exception, if there is one.
+void discardException(void *Exception);
+/// The part of heddle_await_turn for a thread that is in a flow.
+void awaitTurnInFlow();
+
 class Turns : Pinned {
 public:
+  /// Whether the calling thread is in a piece.
+  static bool isActive() { return Current != nullptr; }
+
   using Piece = FunctionRef<void(unsigned Rank, uint32_t Index)>;
 
   /// In a region that is undone if it fails, any failure ends all pieces.

@@ -37,7 +37,10 @@ bool acceptCall(const heddle_region &Region) {
   return Region.abi_version == HEDDLE_ABI_VERSION;
 }
 
-static TeamKind teamKindOf(const heddle_region &Region) {
+static TeamKind teamKindOf(const heddle_region &Region, RegionKind Kind) {
+  // A task that waits for its turn must be able to run the earlier ones.
+  if (Kind == RegionKind::Flow && (Region.flags & HEDDLE_REGION_MAY_FAIL))
+    return TeamKind::Executor;
   return Region.flags & HEDDLE_REGION_OPENMP_TASKS ? TeamKind::Tasks
                                                    : TeamKind::Executor;
 }
@@ -52,7 +55,7 @@ static uint32_t flagsOf(const heddle_region &Region) {
 Visit::Visit(const heddle_region &Region, RegionKind Kind, int64_t Work)
     : Region(Region), History(Site::of(Region)),
       Work(std::clamp<int64_t>(Work, 1, Forever)), Flags(flagsOf(Region)),
-      Team(team::kindOnOffer(teamKindOf(Region))), Kind(Kind) {
+      Team(team::kindOnOffer(teamKindOf(Region, Kind))), Kind(Kind) {
   // A sample that is below the threshold came by chance, not by the context.
   if (has(HEDDLE_REGION_FIXED_SHAPE) && Work < History.threshold()) {
     Chosen = Mode::Decline;

@@ -9,9 +9,6 @@ using namespace llvm;
 
 namespace heddle {
 
-namespace {
-constexpr const char *AwaitTurn = "heddle_await_turn";
-
 void holdBack(const FailurePlan &Plan) {
   for (Instruction *First : Plan.HeldPaths) {
     const auto *Before = dyn_cast_if_present<CallInst>(First->getPrevNode());
@@ -31,6 +28,7 @@ void holdBack(const FailurePlan &Plan) {
   }
 }
 
+namespace {
 /// Lets the failure paths take the kept variables' addresses from the targets'
 /// phis, which then tell them where the failed block had its own.
 void passKeptThroughPhis(const FailurePlan &Plan) {

@@ -12,6 +12,10 @@
 
 namespace heddle {
 
+inline constexpr const char *AwaitTurn = "heddle_await_turn";
+
+/// Makes the callees' held-back paths wait for their turn.
+void holdBack(const FailurePlan &Plan);
 /// Starts an empty block with a landing pad that stops every exception.
 void addLandingPad(llvm::BasicBlock &BB);
 /// Keeps std::uncaught_exceptions() right as an exception changes threads.

@@ -52,6 +52,8 @@ private:
   void copyPhis(BasicBlock &BB);
   void runHere(const FlowItem &I);
   void skipOver(const FlowItem &I);
+  void createBlocks();
+  void writeFailures();
   void writeExits();
   void completePhis();
   void allowLeaving();
@@ -71,7 +73,11 @@ private:
   Deferred Waiting;
   std::list<ItemWriter> Items;
   std::vector<Site> Sites;
+  /// Those of the driver's own blocks, and the copies of all others.
   std::vector<std::pair<PHINode *, PHINode *>> Phis;
+  std::vector<PHINode *> InnerPhis;
+  /// The failure paths and the loop's exits that the driver itself may take.
+  SmallSetVector<BasicBlock *, 4> Failing, Exits;
 };
 
 /// A late value is right only while nothing is pending.
@@ -122,19 +128,22 @@ void DriverWriter::copyBlockPart(Instruction &I) {
     B.CreateRetVoid();
     return;
   }
-  if (I.isTerminator())
+  auto *Invoke = dyn_cast<InvokeInst>(&I);
+  if (I.isTerminator() && !Invoke)
     offerValues(*I.getParent());
-  SmallVector<std::pair<unsigned, Value *>, 2> Late;
-  for (Use &Operand : I.operands())
-    if (Body.isLate(Operand)) {
-      IRBuilder<>::InsertPointGuard Keep(B);
-      if (isa<PHINode>(I))
-        B.SetInsertPoint(Code.copyOf(Body.itemOf(&I)->First));
-      Late.emplace_back(Operand.getOperandNo(), valueOf(Operand));
-    }
-  Instruction *Copy = Code.copy(I, *B.GetInsertBlock());
-  for (auto [Index, V] : Late)
-    Copy->setOperand(Index, V);
+  SmallVector<Value *, 4> Operands(I.operands());
+  for (Value *&Operand : Operands)
+    if (!isa<PHINode>(I) && Body.isLate(Operand))
+      Operand = valueOf(Operand);
+  Instruction *Copy = copyWithoutPad(Code, I, *B.GetInsertBlock());
+  for (auto [Old, New] : zip(I.operands(), Operands))
+    Copy->replaceUsesOfWith(Old, New);
+  if (auto *Phi = dyn_cast<PHINode>(Copy))
+    InnerPhis.push_back(Phi);
+  if (Invoke) {
+    offerValues(*I.getParent());
+    B.CreateBr(Code.copyOf(Invoke->getNormalDest()));
+  }
 }
 
 void DriverWriter::runHere(const FlowItem &I) {
@@ -176,6 +185,42 @@ void DriverWriter::copyPhis(BasicBlock &BB) {
     }
 }
 
+void DriverWriter::createBlocks() {
+  for (const FlowItem &I : Body.Items) {
+    if (I.First->isTerminator())
+      Code.newBlockFor(I.First->getParent());
+    if (I.isDeferred())
+      continue;
+    for (BasicBlock *BB : I.Inside)
+      Code.newBlockFor(BB);
+    if (!Launch)
+      Failing.insert_range(I.Failing);
+    for (Instruction *Part : I.Code)
+      if (Launch && Part->isTerminator())
+        for (BasicBlock *To : successors(Part))
+          if (!Body.TheLoop->contains(To) && !To->isEHPad())
+            Exits.insert(To);
+  }
+  for (BasicBlock *BB : concat<BasicBlock *const>(Failing, Exits))
+    Code.newBlockFor(BB);
+  if (Launch)
+    Launch->Exits.assign(Exits.begin(), Exits.end());
+}
+
+void DriverWriter::writeFailures() {
+  for (BasicBlock *BB : Failing) {
+    B.SetInsertPoint(Code.copyOf(BB));
+    for (Instruction &I : *BB) {
+      if (&I == &*BB->getFirstNonPHIIt()) {
+        drain();
+        if (Body.Held.contains(BB))
+          callRuntime(B, AwaitTurn, B.getVoidTy(), {});
+      }
+      copyBlockPart(I);
+    }
+  }
+}
+
 void DriverWriter::writeExits() {
   for (auto [Index, Exit] : enumerate(Launch->exits())) {
     copyPhis(*Exit);
@@ -192,6 +237,18 @@ void DriverWriter::writeExits() {
 }
 
 void DriverWriter::completePhis() {
+  for (PHINode *Copy : InnerPhis)
+    for (unsigned In = Copy->getNumIncomingValues(); In-- > 0;) {
+      BasicBlock *From = Copy->getIncomingBlock(In);
+      const FlowItem *Edge = Body.itemOf(From->getTerminator());
+      if (!Code.copyOf(From) || (Edge && Edge->isDeferred())) {
+        Copy->removeIncomingValue(In, /*DeletePHIIfEmpty=*/false);
+      } else if (Body.isLate(Copy->getIncomingValue(In))) {
+        B.SetInsertPoint(Code.copyOf(From)->getTerminator());
+        Copy->setIncomingValueForBlock(From,
+                                       valueOf(Copy->getIncomingValue(In)));
+      }
+    }
   for (auto [Phi, Copy] : Phis)
     for (auto [From, V] : zip(Phi->blocks(), Phi->incoming_values())) {
       const FlowItem *Edge = Body.itemOf(From->getTerminator());
@@ -199,6 +256,7 @@ void DriverWriter::completePhis() {
         if (BasicBlock *Source = Code.copyOf(From))
           Copy->addIncoming(Code.get(V), Source);
       } else if (BasicBlock *Fork = Code.copyOf(Edge->First->getParent());
+                 Edge->Join == Phi->getParent() &&
                  Copy->getBasicBlockIndex(Fork) < 0) {
         Copy->addIncoming(Code.get(V), Fork);
       }
@@ -248,6 +306,14 @@ void DriverWriter::complete(const Site &S) {
   for (Function *Part : {Run, S.Item ? S.Item->Retire : nullptr})
     if (Part)
       B.CreateCall(Part, Record);
+  if (!Out.R.Failing.unwinds())
+    return;
+  B.SetInsertPoint(Else->getSuccessor(0)->begin());
+  Value *Failed = B.CreateIsNotNull(B.CreateLoad(
+      B.getInt32Ty(), frameField(B, offsetof(heddle_frame, failed))));
+  ReplaceInstWithInst(
+      SplitBlockAndInsertIfThen(Failed, B.GetInsertPoint(), true),
+      ReturnInst::Create(B.getContext()));
 }
 
 void DriverWriter::run() {
@@ -260,17 +326,9 @@ void DriverWriter::run() {
                               bytesOf(*Own));
       Code.map(&Formal, Own);
     }
-  for (const FlowItem &I : Body.Items) {
-    if (I.First->isTerminator())
-      Code.newBlockFor(I.First->getParent());
-    for (BasicBlock *BB : I.Inside)
-      if (!I.isDeferred())
-        Code.newBlockFor(BB);
-  }
+  createBlocks();
   B.SetInsertPoint(Code.Start);
   if (Launch) {
-    for (BasicBlock *Exit : Launch->exits())
-      Code.newBlockFor(Exit);
     Code.map(Body.TheLoop->getLoopPreheader(), Code.Start);
     offerValues(*Body.TheLoop->getLoopPreheader());
   }
@@ -283,8 +341,7 @@ void DriverWriter::run() {
       I.isDeferred() ? skipOver(I) : runHere(I);
     }
   }
-  if (Launch)
-    writeExits();
+  Launch ? writeExits() : writeFailures();
   completePhis();
   Code.finish({}, Out.R.Place);
   if (Launch)
@@ -298,6 +355,8 @@ void DriverWriter::run() {
         redirect(*Call, *To);
   shiftState(Out.R.State, *Driver.Code,
              [&](Instruction *I) { return Code.copyOf(I); });
+  if (Out.R.Failing.unwinds())
+    stopExceptions(*Driver.Code);
   for (auto [Memory, Bytes] : {std::pair(Record, Out.RecordBytes),
                                std::pair(SlotMemory, Slots.bytes())}) {
     Memory->setAllocatedType(ArrayType::get(B.getInt8Ty(), Bytes + 1));

@@ -2,8 +2,8 @@
 #ifndef HEDDLE_PASSES_LLVM_EMISSION_FLOWDRIVER_H
 #define HEDDLE_PASSES_LLVM_EMISSION_FLOWDRIVER_H
 
+#include "FlowFailures.h"
 #include "LoopLaunch.h"
-#include "Outliner.h"
 #include "heddle/LLVM/Planning/Flows.h"
 #include "heddle/runtime-flow.h"
 

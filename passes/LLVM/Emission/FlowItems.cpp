@@ -113,24 +113,38 @@ ItemWriter::Copy ItemWriter::copyItems(Function &Target) {
       Code.map(V, Slots.of(V).load(Code.Entry, Memory));
   };
   auto Take = [&](Instruction &I, BasicBlock &To) {
-    for_each(I.operands(), Fetch);
-    return Code.copy(I, To);
+    if (I.isLifetimeStartOrEnd() &&
+        !is_contained(Last->Locals, I.getOperand(0)))
+      return;
+    Instruction *Copy = copyWithoutPad(Code, I, To);
+    // Other items may lead to the same failure path.
+    if (auto *Phi = dyn_cast<PHINode>(Copy))
+      Phi->removeIncomingValueIf(
+          [&](unsigned In) { return !Code.copyOf(Phi->getIncomingBlock(In)); },
+          /*DeletePHIIfEmpty=*/false);
+    for_each(Copy->operands(), Fetch);
+    if (auto *Invoke = dyn_cast<InvokeInst>(&I))
+      BranchInst::Create(Code.copyOf(Invoke->getNormalDest()), &To);
   };
 
   BasicBlock *Open = Code.Start;
   for (const FlowItem *I : What.Items) {
-    Take(*I->First, *Open);
-    if (!I->Join)
+    if (!I->Join) {
+      Take(*I->First, *Open);
       continue;
-    Code.map(I->First->getParent(), Open);
-    for (BasicBlock *BB : I->Inside) {
-      BasicBlock *To = Code.newBlockFor(BB);
-      for (Instruction &Part : *BB)
-        if (!Part.isLifetimeStartOrEnd() ||
-            is_contained(I->Locals, Part.getOperand(0)))
-          Take(Part, *To);
     }
-    Open = Code.newBlockFor(I->Join);
+    Code.map(I->First->getParent(), Open);
+    auto Blocks = to_vector(concat<BasicBlock *const>(I->Inside, I->Failing));
+    for (BasicBlock *BB : Blocks)
+      Code.newBlockFor(BB);
+    Take(*I->First, *std::exchange(Open, Code.newBlockFor(I->Join)));
+    for (BasicBlock *BB : Blocks) {
+      BasicBlock &To = *Code.copyOf(BB);
+      for (Instruction &Part : *BB)
+        Take(Part, To);
+      if (IRBuilder<> B(&To, To.getFirstInsertionPt()); Body.Held.contains(BB))
+        callRuntime(B, AwaitTurn, B.getVoidTy(), {});
+    }
   }
   New.End = ReturnInst::Create(Target.getContext(), Open);
   SmallVector<std::pair<PHINode *, PHINode *>, 2> Merged;
@@ -215,6 +229,9 @@ Constant *ItemWriter::finish() {
     auto &Call = cast<CallBase>(*Copies[1].Code->copyOf(Task->First));
     expandCall(Call, Out.Drivers.at(Call.getCalledFunction()));
   }
+
+  if (Run && Out.R.Failing.unwinds())
+    stopExceptions(*Run);
 
   Out.RecordBytes = std::max(Out.RecordBytes, Record.bytes());
   Out.SpanCount = std::max(Out.SpanCount, Spans.size());

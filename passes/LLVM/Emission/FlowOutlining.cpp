@@ -64,10 +64,12 @@ Descriptor describe(const FlowOutput &Out, Function &Driver,
                     ArrayRef<Constant *> StateTables) {
   IRBuilder<> B(Driver.getContext());
   uint32_t Flags = Out.R.isRecursive() ? HEDDLE_FLOW_RECURSIVE : 0;
+  Flags |= Out.R.Failing.Does.Fails & HeldBack ? HEDDLE_FLOW_AWAITS_TURNS : 0;
   for (const FlowBody &Body : Out.R.Bodies)
     if (any_of(Body.Items, [](const FlowItem &I) { return I.Frees; }))
       Flags |= HEDDLE_FLOW_ALLOCATES;
   Descriptor Tail{Out.R.HasInner ? HEDDLE_REGION_HAS_INNER : 0U, {&Driver}};
+  Tail.Flags |= Out.R.Failing ? HEDDLE_REGION_MAY_FAIL : 0;
   append_range(Tail.Fields, StateTables);
   Tail.Fields.append({B.getInt32(Out.RecordBytes), B.getInt32(Out.SpanCount),
                       B.getInt32(Flags)});
@@ -80,6 +82,9 @@ void outlineNestFlow(const FlowRegion &R, LoopLaunch &Launch) {
   IRBuilder<> B(Body.F->getContext());
   FlowOutput Out{R, Launch.Tables};
   DriverEntry Driver{createDriver(*Body.F, R), &Launch.Context, {}};
+  holdBack(R.Failing);
+  if (R.Failing.unwinds())
+    Launch.Merged = insertRethrow;
   writeDriver(Out, Body, Driver, &Launch);
   // The driver lets these outlive an iteration, which the caller must allow.
   for (const FlowItem &I : Body.Items)
@@ -101,6 +106,7 @@ RecursionEmitter::RecursionEmitter(const FlowRegion &R, const Options &Chosen)
   SmallVector<Constant *, 4> State = stateTables(R.State, Context, Tables, B);
   FlowOutput Out{R, Tables};
   Out.Callees[&F] = Serial;
+  holdBack(R.Failing);
   copyStateUsers(Out);
   std::list<RegionContext> Others;
   for (const FlowBody &Body : R.Bodies) {
@@ -150,6 +156,8 @@ void RecursionEmitter::insert() {
   Tables.describe(Way, Tail);
   B.SetInsertPoint(Way.Done);
   Result.Type ? B.CreateRet(Result.load(B, Way.Record)) : B.CreateRetVoid();
+  if (R.Failing.unwinds())
+    insertRethrow(Way);
   for (Instruction &I : instructions(F))
     I.setDebugLoc({});
   F.addFnAttr(AlreadyDone);

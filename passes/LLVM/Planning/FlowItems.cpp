@@ -1,7 +1,6 @@
 // Cuts the code of a flow into items, and finds which can follow which.
 #include "heddle/LLVM/Planning/Flows.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/PostDominators.h"
 
 using namespace llvm;
 
@@ -18,6 +17,7 @@ private:
   bool enclose(FlowItem &I, BasicBlock *Join) const;
   bool encloseBranch(FlowItem &I) const;
   void encloseLoop(FlowItem &I) const;
+  void addFailures(FlowItem &I) const;
   void findReaches();
 
   const Scope &Where;
@@ -33,7 +33,7 @@ bool Cutter::enclose(FlowItem &I, BasicBlock *Join) const {
   Found.insert(Fork);
   for (size_t Next = 0; Next < Found.size(); ++Next)
     for (BasicBlock *BB : successors(Found[Next])) {
-      if (BB == Join)
+      if (BB == Join || Where.failsAt(Found[Next], BB))
         continue;
       if (!View.DT.properlyDominates(Fork, BB) || IsOwn(*BB) ||
           !Where.contains(BB->getTerminator()))
@@ -41,19 +41,17 @@ bool Cutter::enclose(FlowItem &I, BasicBlock *Join) const {
       Found.insert(BB);
     }
   I.Inside.assign(Found.begin() + 1, Found.end());
-  I.Join = I.Inside.empty() ? nullptr : Join;
+  I.Join = I.Inside.empty() && !isa<InvokeInst>(I.First) ? nullptr : Join;
   return I.Join != nullptr;
 }
 
 bool Cutter::encloseBranch(FlowItem &I) const {
   BasicBlock *Fork = I.First->getParent();
   const Loop *L = View.LI.getLoopFor(Fork);
-  const DomTreeNode *Node = View.PDT.getNode(Fork)->getIDom();
-  while (Node && Node->getBlock() && View.LI.getLoopFor(Node->getBlock()) != L)
-    Node = Node->getIDom();
-  BasicBlock *Join = Node ? Node->getBlock() : nullptr;
-  return Join && !Join->isEHPad() && isa<BranchInst, SwitchInst>(I.First) &&
-         enclose(I, Join);
+  const BasicBlock *Join = View.Failures.joinOf(Fork);
+  while (Join && View.LI.getLoopFor(Join) != L)
+    Join = View.Failures.joinOf(Join);
+  return Join && enclose(I, const_cast<BasicBlock *>(Join));
 }
 
 /// A loop with several ways out cannot be deferred, but needs only one touch.
@@ -63,6 +61,20 @@ void Cutter::encloseLoop(FlowItem &I) const {
   if (L && L->getLoopPreheader() == I.First->getParent() &&
       none_of(L->blocks(), [&](BasicBlock *BB) { return IsOwn(*BB); }))
     I.Inside.assign(L->block_begin(), L->block_end());
+}
+
+void Cutter::addFailures(FlowItem &I) const {
+  auto Follow = [&](BasicBlock *From) {
+    for (BasicBlock *To : successors(From))
+      if (!To->isEHPad() &&
+          (I.Failing.contains(From) || Where.failsAt(From, To)))
+        I.Failing.insert(To);
+  };
+  if (I.First->isTerminator())
+    Follow(I.First->getParent());
+  for_each(I.Inside, Follow);
+  for (size_t Next = 0; Next < I.Failing.size(); ++Next)
+    Follow(I.Failing[Next]);
 }
 
 void Cutter::findReaches() {
@@ -85,6 +97,7 @@ FlowBody Cutter::run() {
       Where.loop() ? View.LI.getLoopFor(Where.loop()->getHeader()) : nullptr;
   for (BasicBlock *BB : View.Blocks) {
     if (!Where.contains(BB->getTerminator()) ||
+        (!Where.loop() && View.Failures.isCold(BB)) ||
         Body.ItemOf.contains(BB->getTerminator()))
       continue;
     unsigned First = Body.Items.size();
@@ -94,6 +107,7 @@ FlowBody Cutter::run() {
       I.Code = {&Each};
       if (Each.isTerminator() && !encloseBranch(I))
         encloseLoop(I);
+      addFailures(I);
       sort(I.Inside,
            [&](auto *A, auto *B) { return View.rank(A) < View.rank(B); });
       for (BasicBlock *Part : I.Inside)
@@ -103,6 +117,7 @@ FlowBody Cutter::run() {
     }
     Body.Blocks[BB] = {First, Body.Items.size()};
   }
+  Body.Held.insert_range(make_second_range(View.Failures.heldEdges()));
   findReaches();
   return std::move(Body);
 }

@@ -11,6 +11,10 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
+bool mayBeLate(const FlowItem &I) {
+  return I.Movable && !I.Drains && !I.mayFail();
+}
+
 class Orderer {
 public:
   Orderer(FlowBody &Body, const Scope &Where, Planner &Module, unsigned For)
@@ -67,6 +71,7 @@ bool Orderer::mayMeet(const FlowSpan &A, const FlowSpan &B) {
     Access &Whole = Compared.emplace_back();
     Whole.Inst = Whole.Site = Sample.Inst;
     Whole.Object = Sample.Object;
+    Whole.Owns = Sample.Owns;
     return Whole;
   };
   for (const Access &X : A.Samples)
@@ -142,6 +147,13 @@ const Value *Orderer::lateOperand(const FlowItem &I) const {
     for (const Value *Operand : Part->operands())
       if (Body.itemOf(Operand) != &I && Body.isLate(Operand))
         return Operand;
+  // The driver drains when it takes such a path itself, but phis come first.
+  for (const BasicBlock *BB : I.Failing)
+    for (const Instruction &Part : *BB)
+      for (const Use &Operand : Part.operands())
+        if ((I.isDeferred() || isa<PHINode>(Part)) &&
+            Body.itemOf(Operand) != &I && Body.isLate(Operand))
+          return Operand;
   return nullptr;
 }
 
@@ -166,7 +178,7 @@ void Orderer::spreadLateness() {
       for (const PHINode &Phi : BB->phis())
         Changed |= isLatePhi(Phi) && Body.LatePhis.insert(&Phi).second;
     for (FlowItem &I : Items)
-      if (!I.isDeferred() && I.Movable && lateOperand(I)) {
+      if (!I.isDeferred() && mayBeLate(I) && lateOperand(I)) {
         I.Runs = FlowItem::Late;
         Changed = true;
       }
@@ -234,7 +246,8 @@ void Orderer::delayReads() {
   auto Delay = [&](function_ref<bool(unsigned)> ShouldWait) {
     bool Changed = false;
     for (auto [Index, I] : enumerate(Items))
-      if (!I.isDeferred() && I.Movable && !Needed[Index] && ShouldWait(Index)) {
+      if (!I.isDeferred() && mayBeLate(I) && !Needed[Index] &&
+          ShouldWait(Index)) {
         I.Runs = FlowItem::Late;
         Changed = true;
       }

@@ -1,6 +1,6 @@
 // States an item's footprint as spans, which the driver can evaluate just
 // before the item.
-#include "heddle/LLVM/Analysis/Barriers.h"
+#include "heddle/LLVM/Analysis/Library.h"
 #include "heddle/LLVM/Planning/Flows.h"
 #include "heddle/LLVM/Planning/Planner.h"
 #include "heddle/runtime-flow.h"
@@ -12,7 +12,7 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
-constexpr unsigned MaxRounds = 4;
+constexpr unsigned MaxRounds = 4, MaxFailingBlocks = 16;
 /// Past this many, the spans of one object become one.
 constexpr size_t ManySpans = 12;
 /// Accesses this close, in bytes and in rows, are taken as one block.
@@ -20,11 +20,8 @@ constexpr int64_t NearBytes = 256, NearRows = 4;
 
 bool isFree(const Instruction *I) {
   const auto *Call = dyn_cast<CallBase>(I);
-  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  return Callee && Callee->isDeclaration() &&
-         (Callee->getName() == "free" ||
-          Callee->getName().starts_with("_ZdlPv") ||
-          Callee->getName().starts_with("_ZdaPv"));
+  std::optional<LibraryModel> Model = Call ? libraryModel(*Call) : std::nullopt;
+  return Model && Model->Frees;
 }
 
 /// What the address moves by as its variables step, largest first.
@@ -108,11 +105,8 @@ void merge(FlowSpan &Into, const FlowSpan &From, bool Near) {
     X = {minOf(X.Pitch, Y.Pitch), minOf(X.First, Y.First),
          maxOf(X.Last, Y.Last)};
   Into.RestsOnLoads |= From.RestsOnLoads;
-  auto TagOf = [](const Access &A) {
-    return A.Inst->getMetadata(LLVMContext::MD_tbaa);
-  };
   for (const Access &A : From.Samples)
-    if (none_of(Into.Samples, [&](auto &B) { return TagOf(A) == TagOf(B); }))
+    if (none_of(Into.Samples, [&](auto &B) { return A.tag() == B.tag(); }))
       Into.Samples.push_back(A);
 }
 
@@ -243,7 +237,8 @@ bool changesFrame(const Instruction *I) {
 } // namespace
 
 void describeItem(FlowItem &I, const FunctionView &View, Planner &Module,
-                  unsigned For, const SearchState &State) {
+                  unsigned For, const FlowRegion &R) {
+  const SearchState &State = R.State;
   I.Recursive = Module.Callees.isRecursiveCall(*I.First);
   I.Frees = any_of(I.Code, isFree) && all_of(I.Code, [](Instruction *Part) {
               return isFree(Part) || !Part->mayReadOrWriteMemory();
@@ -262,6 +257,13 @@ void describeItem(FlowItem &I, const FunctionView &View, Planner &Module,
         break;
     }
   }
+  // Nothing after a failure that must be exact may have begun.
+  FailurePlan Own = R.Failing;
+  Own.Does.Fails = I.Does.Fails;
+  for (auto [From, To] : View.Failures.heldEdges())
+    if (I.Failing.contains(const_cast<BasicBlock *>(To)))
+      Own.Does.Fails |= View.Failures.waysOf(From, To);
+  Own.Does.Fails &= R.Failing.Does.Fails;
   auto UsesState = [&](Instruction *Part) {
     auto *Call = dyn_cast<CallBase>(Part);
     return (Call && State.Users.contains(Call->getCalledFunction())) ||
@@ -269,11 +271,13 @@ void describeItem(FlowItem &I, const FunctionView &View, Planner &Module,
                   [&](Use &U) { return State.Operands.contains(&U); });
   };
   I.Movable = (I.Join || !I.First->isTerminator()) && !I.Does.Barrier &&
+              !Own.mustBeExact() && I.Failing.size() <= MaxFailingBlocks &&
               !I.First->isLifetimeStartOrEnd() &&
               none_of(I.Code, changesFrame) &&
               (I.Recursive || none_of(I.Code, UsesState));
   const auto *Call = dyn_cast<IntrinsicInst>(I.First);
-  I.Drains = I.Does.Barrier || isa<ReturnInst>(I.First) ||
+  I.Drains = I.Does.Barrier || (I.Does.Prints && R.Failing) ||
+             isa<ReturnInst>(I.First) ||
              (Call && Call->getIntrinsicID() == Intrinsic::stackrestore);
 }
 

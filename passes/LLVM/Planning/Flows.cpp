@@ -2,17 +2,42 @@
 #include "heddle/LLVM/Planning/Flows.h"
 #include "heddle/LLVM/Analysis/Barriers.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
 namespace heddle {
 
-std::optional<Refusal> checkFlowCode(const Scope &Where, const Effects &Does) {
+/// The runtime's frames lie between a driver and its caller. An exception can
+/// be carried across them, but no cleanup of the driver's runs.
+static std::optional<Refusal> checkFailures(const FailurePlan &Plan,
+                                            const Scope &Where) {
+  const Function &F = Where.View.F;
+  bool MayJump =
+      (Plan.Does.Fails & Jump) &&
+      any_of(
+          std::array{"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"},
+          [&](const char *Name) { return F.getParent()->getFunction(Name); });
+  bool Cleans = any_of(Where.code(), IsaPred<InvokeInst>);
+  if (Where.loop() ? MayJump || (Plan.Does.Fails & Unforeseen) ||
+                         (Cleans && Plan.MayBeCaught)
+                   : Plan.mustBeExact())
+    return Plan.Does.failure();
+  if (Cleans && !Where.loop() && Where.View.Failures.catches())
+    return Refusal{"Exception", "it catches exceptions"};
+  return std::nullopt;
+}
+
+std::optional<Refusal> admitCode(FlowRegion &R, const Scope &Where,
+                                 const Effects &Does, Planner &Module,
+                                 unsigned For) {
   if (Does.DisturbsTeam)
     return Does.Barrier.value_or(Refusal{"Unsupported", "it may not return"});
-  if (const Instruction *Fails = Does.Throws ? Does.Throws : Does.Aborts)
-    return Refusal{"Exception", "it may fail" + placeOf(*Fails)};
+  FailurePlan Own = findFailures(Where, Does, Module, For);
+  if (std::optional<Refusal> Why = checkFailures(Own, Where))
+    return Why;
+  R.Failing.add(Own);
   for (const Instruction *I : Where.code()) {
     // Whether the copy or the original runs depends on timing.
     if (hasLooseRounding(*I))
@@ -22,7 +47,8 @@ std::optional<Refusal> checkFlowCode(const Scope &Where, const Effects &Does) {
     const auto *Call = dyn_cast<CallInst>(I);
     if (I->getParent()->hasAddressTaken() || I->getType()->isScalableTy() ||
         (I->isTerminator() &&
-         !isa<BranchInst, SwitchInst, ReturnInst, UnreachableInst>(I)) ||
+         !isa<BranchInst, SwitchInst, ReturnInst, UnreachableInst, InvokeInst,
+              ResumeInst>(I)) ||
         (Call && Call->isMustTailCall()) ||
         (Where.loop() && isa<AllocaInst>(I)))
       return Refusal{"Unsupported", "it cannot be copied" + placeOf(*I)};

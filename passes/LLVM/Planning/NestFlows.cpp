@@ -4,7 +4,8 @@
 #include "heddle/LLVM/Planning/Flows.h"
 #include "heddle/LLVM/Planning/Planner.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Dominators.h"
+#include <cmath>
 
 using namespace llvm;
 
@@ -81,6 +82,7 @@ private:
   bool hasOwnLoop(const BasicBlock *BB) const;
   bool isPlacedByData(const FlowItem &I) const;
   bool beatsParallelLoops(const FlowBody &Body);
+  bool isMostlyTasks(const FlowBody &Body) const;
 
   Planner &Module;
   unsigned For;
@@ -148,6 +150,10 @@ bool NestPlanner::isPlacedByData(const FlowItem &I) const {
 bool NestPlanner::beatsParallelLoops(const FlowBody &Body) {
   double Iteration = Print.Takes.typical() /
                      std::max(1.0, Cost{Values.lastIteration(L) + 1}.typical());
+  double Largest = 0;
+  for (const FlowItem &I : Body.Items)
+    Largest = std::max(
+        Largest, hasOwnLoop(I.First->getParent()) ? I.Takes.typical() : 0);
   bool Gains = false;
   for (const FlowItem &I : Body.Items) {
     const BasicBlock *BB = I.First->getParent();
@@ -160,15 +166,39 @@ bool NestPlanner::beatsParallelLoops(const FlowBody &Body) {
         (Driven.size() > 1 || !isPlacedByData(I) ||
          Values.lastIteration(L).range().Hi < 8))
       return false;
-    Gains |= Driven.size() > 1 ? !IsOutermost || Cycles >= KernelCycles
+    Gains |= Driven.size() > 1 ? Cycles >= Largest / 8 &&
+                                     (!IsOutermost || Cycles >= KernelCycles)
                                : isPlacedByData(I);
   }
   return Gains;
 }
 
+/// Whether the tasks hold most of the work, and the driver need not wait within
+/// the loop of the heaviest.
+bool NestPlanner::isMostlyTasks(const FlowBody &Body) const {
+  constexpr double AssumedTrips = 16;
+  double All = 0, InTasks = 0, Heaviest = 0;
+  const Loop *Hottest = nullptr;
+  for (const FlowItem &I : Body.Items) {
+    const Loop *Around = View.LI.getLoopFor(I.First->getParent());
+    double Cycles =
+        I.Takes.typical() * std::pow(AssumedTrips, Around->getLoopDepth());
+    All += Cycles;
+    InTasks += I.Runs == FlowItem::Task ? Cycles : 0;
+    if (Cycles > Heaviest)
+      std::tie(Heaviest, Hottest) = std::pair(Cycles, Around);
+  }
+  return InTasks > 0.6 * All && none_of(Body.Items, [&](const FlowItem &I) {
+           return I.Drains && Hottest->contains(I.First) &&
+                  View.DT.dominates(I.First->getParent(),
+                                    Hottest->getLoopLatch());
+         });
+}
+
 bool NestPlanner::run() {
+  FlowRegion R;
   if (Print.Takes.Ceiling < WorthwhileCycles ||
-      checkFlowCode(Where, Print.Does))
+      admitCode(R, Where, Print.Does, Module, For))
     return false;
   findDriverLoops(L);
   for (const Loop *Driver : Driven)
@@ -179,12 +209,11 @@ bool NestPlanner::run() {
            any_of(*BB, [&](const Instruction &I) { return isCallOver(0, I); })))
         Own.insert(BB);
     }
-  FlowRegion R;
   FlowBody &Body = R.Bodies.emplace_back(cutIntoItems(
       Where, [&](const BasicBlock &BB) { return Own.contains(&BB); }));
   bool HasTasks = false;
   for (FlowItem &I : Body.Items) {
-    describeItem(I, View, Module, For, R.State);
+    describeItem(I, View, Module, For, R);
     if (I.Movable && !I.Does.Prints && (I.Join || isKnownCall(*I.First)) &&
         isWorthATask(I.Takes)) {
       I.Runs = FlowItem::Task;
@@ -194,7 +223,7 @@ bool NestPlanner::run() {
         R.StackBytes, SaturatingAdd(I.Does.StackBytes, frameBytes(I.Locals)));
   }
   if (!HasTasks || !beatsParallelLoops(Body) ||
-      orderItems(Body, Where, Module, For))
+      orderItems(Body, Where, Module, For) || !isMostlyTasks(Body))
     return false;
 
   R.Place = L.getStartLoc();
@@ -210,7 +239,7 @@ bool NestPlanner::run() {
 }
 
 void visit(Planner &Module, unsigned For, FunctionPlan &Plan, Loop &L) {
-  if ((!isThreeDeep(L) && !hasKnownCall(L)) || Plan.replaces(L))
+  if ((!isThreeDeep(L) && !hasKnownCall(L)) || Plan.regionFor(L))
     return;
   size_t Size = 0;
   for (const BasicBlock *BB : L.blocks())

@@ -46,11 +46,11 @@ double Planner::divisibleCycles(ArrayRef<Instruction *> Code,
       continue;
     const Loop *L = LI.getLoopFor(I->getParent());
     double Own = 0;
-    auto Parallel =
+    const Region *Parallel =
         I->isTerminator() && L && L->getHeader() == I->getParent()
-            ? find_if(Plan.Loops, [&](auto &R) { return R.TheLoop == L; })
-            : Plan.Loops.end();
-    if (Parallel != Plan.Loops.end() && L->getLoopDepth() > Depth) {
+            ? Plan.regionFor(*L)
+            : nullptr;
+    if (Parallel && L->getLoopDepth() > Depth) {
       Counted = L;
       L = L->getParentLoop();
       Own = Parallel->Work.typical();
@@ -99,7 +99,9 @@ FunctionPlan Planner::plan(Function &F, unsigned For) {
   if (Chosen.Loops && isEligible(F, Chosen) &&
       (!Plan.Loops.empty() || !Plan.Holds.empty()))
     planBulks(*this, Plan);
-  if (Plan.EntersRegions && !F.use_empty() && !Callees.of(F).Does.Barrier)
+  if (any_of(Plan.Flows, [](const FlowRegion &R) { return R.isRecursive(); }))
+    Plan.DivisibleShare = 1;
+  else if (Plan.EntersRegions && !F.use_empty() && !Callees.of(F).Does.Barrier)
     Plan.DivisibleShare =
         std::min(1.0, divisibleCycles(Scope(Callees.view(F)).code(), Plan) /
                           std::max(1.0, Callees.of(F).Takes.typical()));

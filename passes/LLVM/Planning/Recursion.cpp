@@ -98,7 +98,8 @@ Expr guessWork(Function &F, Summaries &Callees) {
   return Context.constant(WorthwhileCycles);
 }
 
-std::optional<Refusal> checkFunction(Function &F, Planner &Module) {
+std::optional<Refusal> admitFunction(FlowRegion &R, Function &F,
+                                     Planner &Module, unsigned For) {
   if (!isEligible(F, Module.Chosen) || F.isVarArg() || F.hasPrefixData() ||
       F.hasPrologueData() || Module.Callees.view(F).Irreducible ||
       any_of(F.args(), [](Argument &A) {
@@ -112,7 +113,7 @@ std::optional<Refusal> checkFunction(Function &F, Planner &Module) {
   if (Does.Prints)
     return Refusal{"Output", "it prints" + placeOf(*Does.Prints),
                    "collect the results, and print them afterwards"};
-  return checkFlowCode(Scope(Module.Callees.view(F)), Does);
+  return admitCode(R, Scope(Module.Callees.view(F)), Does, Module, For);
 }
 
 /// Returns why its calls cannot overlap, if they cannot.
@@ -120,6 +121,11 @@ std::optional<Refusal> addBody(FlowRegion &R, Function &F, Planner &Module,
                                unsigned For) {
   const FunctionView &View = Module.Callees.view(F);
   Scope Where(View);
+  if (any_of(Where.code(), [&](const Instruction *I) {
+        return Module.Callees.isRecursiveCall(*I) &&
+               View.Failures.isCold(I->getParent());
+      }))
+    return Refusal{"Unsupported", "it calls itself on the way to failing"};
   FlowBody &Body =
       R.Bodies.emplace_back(cutIntoItems(Where, [&](const BasicBlock &BB) {
         return isa<ReturnInst>(BB.getTerminator()) ||
@@ -128,7 +134,7 @@ std::optional<Refusal> addBody(FlowRegion &R, Function &F, Planner &Module,
                });
       }));
   for (FlowItem &I : Body.Items) {
-    describeItem(I, View, Module, For, R.State);
+    describeItem(I, View, Module, For, R);
     if (I.Recursive || (I.Movable && I.Takes.Ceiling >= WorthwhileCycles &&
                         I.Takes.typical() >= TaskCycles))
       I.Runs = FlowItem::Task;
@@ -153,7 +159,7 @@ std::optional<Refusal> attempt(FlowRegion &R, ArrayRef<Function *> Members,
   if (Members.size() > MaxMembers || Size > MaxInstructions)
     return Refusal{"Budget", "it is too large to copy"};
   for (Function *F : Members)
-    if (std::optional<Refusal> Why = checkFunction(*F, Module))
+    if (std::optional<Refusal> Why = admitFunction(R, *F, Module, For))
       return Why;
   if (Members.size() == 1)
     R.State =

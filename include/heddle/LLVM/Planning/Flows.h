@@ -45,7 +45,7 @@ struct RenamedLocal {
 
 /// An instruction; or a branch and the blocks that it leads through, up to Join
 /// or, if it has none, out of the loop that it enters. Join's phis are not part
-/// of it.
+/// of it. The Join of an invoke is where it returns to.
 struct FlowItem : Item {
   enum Timing : uint8_t {
     Immediate, ///< The driver runs it, once what it meets is done.
@@ -56,6 +56,9 @@ struct FlowItem : Item {
   /// In program order.
   std::vector<llvm::Instruction *> Code;
   llvm::SmallVector<llvm::BasicBlock *, 4> Inside;
+  /// The paths that it may fail on, unless by unwinding. Other items may share
+  /// them.
+  llvm::SmallSetVector<llvm::BasicBlock *, 2> Failing;
 
   Effects Does;
   Cost Takes;
@@ -69,6 +72,7 @@ struct FlowItem : Item {
   llvm::SmallVector<llvm::Instruction *, 2> Locals;
   llvm::SmallVector<RenamedLocal, 2> Renamed;
 
+  bool mayFail() const { return Does.Fails || !Failing.empty(); }
   bool isDeferred() const { return Runs != Immediate; }
 };
 
@@ -85,6 +89,8 @@ struct FlowBody {
   /// The phis of those blocks and of the loop's exits that get their value only
   /// when pending items retire.
   llvm::SmallPtrSet<const llvm::Value *, 8> LatePhis;
+  /// Where the paths begin that must wait for their turn.
+  llvm::SmallPtrSet<const llvm::BasicBlock *, 2> Held;
   /// For each item, those that can come after it.
   std::vector<llvm::BitVector> Reaches;
 
@@ -115,8 +121,11 @@ struct FlowRegion : Region {
 void planNestFlows(Planner &Module, unsigned For, FunctionPlan &Plan);
 void planRecursion(Planner &Module, unsigned For, FunctionPlan &Plan);
 
-/// Why no driver can be made of this code, whatever memory it touches.
-std::optional<Refusal> checkFlowCode(const Scope &Where, const Effects &Does);
+/// Adds the code's failures to the flow's. Returns why no driver can be made of
+/// it, whatever memory it touches.
+std::optional<Refusal> admitCode(FlowRegion &R, const Scope &Where,
+                                 const Effects &Does, Planner &Module,
+                                 unsigned For);
 
 /// Cuts a loop or a function into items. The blocks that are `Own` stay the
 /// driver's, as do those that nothing else can hold.
@@ -125,7 +134,7 @@ FlowBody cutIntoItems(const Scope &Where,
 
 /// Fills in the item's effects, cost, locals and spans.
 void describeItem(FlowItem &I, const FunctionView &View, Planner &Module,
-                  unsigned For, const SearchState &State);
+                  unsigned For, const FlowRegion &R);
 
 /// Chooses the locals that each task copies, and drops their spans.
 void renameLocals(FlowBody &Body, ExprContext &Context);

@@ -79,11 +79,15 @@ struct FunctionPlan {
     Visit(Plan.Bulks);
     Visit(Plan.Flows);
   }
-  /// Whether a region takes the place of this very loop.
-  bool replaces(const llvm::Loop &L) const {
-    auto IsIt = [&](const auto &R) { return R.TheLoop == &L; };
-    return llvm::any_of(Loops, IsIt) ||
-           llvm::any_of(Flows, [&](auto &R) { return IsIt(R.Bodies[0]); });
+  /// The region that takes the place of this very loop, if any does.
+  const Region *regionFor(const llvm::Loop &L) const {
+    for (const LoopRegion &R : Loops)
+      if (R.TheLoop == &L)
+        return &R;
+    for (const FlowRegion &R : Flows)
+      if (R.Bodies[0].TheLoop == &L)
+        return &R;
+    return nullptr;
   }
   bool hasRegions() const {
     bool Any = false;

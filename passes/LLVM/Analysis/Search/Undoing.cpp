@@ -3,7 +3,7 @@
 // way in which its addresses could coincide, and must change nothing.
 #include "Disciplines.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/PostDominators.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
@@ -50,6 +50,7 @@ private:
     return Values.signedValue(getLoadStorePointerOperand(&I));
   }
   LoadInst *asOwnLoad(Value *V) const;
+  bool alwaysFollows(const Instruction &Later, const Instruction &I) const;
   void formChains();
   const StoreInst *epochOf(const Instruction &I) const;
   const Value *knownValue(Value *Condition, bool Truth, Expr Address,
@@ -80,13 +81,22 @@ LoadInst *Prover::asOwnLoad(Value *V) const {
              : nullptr;
 }
 
+/// Unless something fails, after which the state is of no use.
+bool Prover::alwaysFollows(const Instruction &Later,
+                           const Instruction &I) const {
+  const BasicBlock *At = I.getParent();
+  while (At && At != Later.getParent())
+    At = View.Failures.joinOf(At);
+  return At != nullptr;
+}
+
 void Prover::formChains() {
   for (StoreInst *Store : Memory.Stores) {
     auto Same = find_if(Chains, [&](const Chain &Open) {
       return View.LI.getLoopFor(Open[0]->getParent()) ==
                  View.LI.getLoopFor(Store->getParent()) &&
              View.DT.dominates(Open.back(), Store) &&
-             View.PDT.dominates(Store, Open.back());
+             alwaysFollows(*Store, *Open.back());
     });
     ChainOf[Store] = Same - Chains.begin();
     (Same == Chains.end() ? Chains.emplace_back() : *Same).push_back(Store);
