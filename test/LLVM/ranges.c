@@ -207,3 +207,20 @@ int search(const int *a, int n, int key) {
   }
   return lo;
 }
+
+// The depth has not passed its limit. A fixed place needs no precondition.
+// CHECK-LABEL: Footprint of place:
+// CHECK-DAG: writes %board at [[X:x[0-9]+]] + 4*%depth, 1 bytes
+// CHECK-DAG: writes %count at 0, 8 bytes
+// CHECK-DAG: [[X]] <= assume({{.*}}, {{-4\*%depth \+ 4\*%n|4\*%n - 4\*%depth}} - 1)
+void place(int *board, int depth, int n, long *count) {
+  if (depth == n) {
+    ++*count;
+    return;
+  }
+  for (int i = 0; i < n; i++) {
+    board[depth] = i;
+    if (depth == 0 || board[depth - 1] != i)
+      place(board, depth + 1, n, count);
+  }
+}

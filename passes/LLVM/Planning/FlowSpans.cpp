@@ -1,11 +1,13 @@
 // States an item's footprint as spans, which the driver can evaluate just
 // before the item.
 #include "heddle/LLVM/Analysis/Library.h"
+#include "heddle/LLVM/Analysis/Ranges.h"
 #include "heddle/LLVM/Planning/Flows.h"
 #include "heddle/LLVM/Planning/Planner.h"
 #include "heddle/runtime-flow.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include <deque>
 
 using namespace llvm;
 
@@ -133,6 +135,8 @@ public:
 
 private:
   bool isOwn(const Access &A) const;
+  Expr keepsItsLoads(Dependences &Tests);
+  void coverByInduction();
   void checkSteering(Dependences &Tests);
   FlowSpan spanOf(const Access &A, const Hull &Range);
 
@@ -154,6 +158,48 @@ bool Describer::isOwn(const Access &A) const {
   return isa<ConstantPointerNull>(A.Object) ||
          is_contained(I.Locals, A.Object) || State.Objects.contains(A.Object) ||
          (Where.contains(A.Object) && isNoAliasCall(A.Object));
+}
+
+/// That no call of the function overwrites what its summary rests on. This is
+/// tested in the middle of the call, so it cannot rest on those loads itself.
+Expr Describer::keepsItsLoads(Dependences &Tests) {
+  const Summary &Whole = Module.Callees.of(Where.View.F);
+  std::deque<Access> Vague;
+  Expr Guard = Context.constant(0);
+  for (const Access &Read : Whole.Accesses)
+    for (const Access &Write : Whole.Accesses) {
+      if (Read.Writes || !Whole.Steering.contains(Read.Inst) || !Write.Writes)
+        continue;
+      Expr Apart = Tests.neverMeet(Read, Write, Scanning::Never);
+      if (Apart.has(ExprNode::Loads)) {
+        Access &Anywhere = Vague.emplace_back(Write);
+        Anywhere.Address = Anywhere.Size = {};
+        Apart = Tests.neverMeet(Read, Anywhere, Scanning::Never);
+      }
+      Guard = allOf(Guard, Apart);
+    }
+  return Guard;
+}
+
+/// A partition's scans have no bounds of their own, but stay within the range
+/// of the call that they are in.
+void Describer::coverByInduction() {
+  if (!Module.Callees.isRecursive(Where.View.F))
+    return;
+  Dependences Tests(Context, Where, Values, Module.Pointers, For);
+  Expr Guard = keepsItsLoads(Tests);
+  std::vector<Access> All;
+  bool Covered = false;
+  for (const Access &A : Print.Accesses) {
+    SmallVector<Access, 2> Cover;
+    if (Guard && !isOwn(A) && !Tests.hull(A, Scanning::Never))
+      Cover = Module.Callees.ranges().cover(A, Where, Values);
+    Covered |= !Cover.empty();
+    append_range(All, Cover.empty() ? ArrayRef(A) : ArrayRef(Cover));
+  }
+  Print.Accesses = std::move(All);
+  if (Covered)
+    I.Guard = Guard;
 }
 
 void Describer::checkSteering(Dependences &Tests) {
@@ -204,6 +250,8 @@ void Describer::run(bool WithRanges) {
   I.Spans.clear();
   if (Print.Does.Barrier || Print.Accesses.empty() || I.Frees)
     return;
+  if (WithRanges)
+    coverByInduction();
   Dependences Tests(Context, Where, Values, Module.Pointers, For);
   std::vector<Hull> Ranges;
   for (const Access &A : Print.Accesses)

@@ -48,6 +48,11 @@ unsigned Logic::unknownFor(ArrayRef<const Atom *> Factors, ExprContext &In) {
     Expr Y = In.polynomial(Others);
     const Formula *Signed = any({negative(X), negative(Y)});
     Facts.push_back(any({Signed, nonNegative(X * Y)}));
+    // The start of one of a few parts, as in a + i * (n / 4).
+    for (auto [Few, Other] : {std::pair(X, Y), std::pair(Y, X)})
+      for (int64_t Most : {1, 2, 3, 7})
+        Facts.push_back(any({Signed, negative(-Few + Most),
+                             nonNegative(Other * Most - X * Y)}));
     Facts.push_back(
         any({Signed, negative(-X + SmallFactor), negative(-Y + SmallFactor),
              nonNegative(-(X * Y), SmallFactor * SmallFactor)}));

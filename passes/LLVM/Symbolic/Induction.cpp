@@ -47,7 +47,9 @@ Guess *Relation::guess(Expr E, ArrayRef<int64_t> Slacks) {
 }
 
 void Relation::guessZero(Expr E) {
-  if (commonFactor(E) == 0)
+  if (commonFactor(E) == 0 || any_of(Guesses, [&](const Guess &G) {
+        return G.Twin && G.Template == E;
+      }))
     return;
   Guess &Up = Guesses.emplace_back(Guess{E, {0}});
   Up.Twin = &Guesses.emplace_back(Guess{-E, {0}, 0, &Up});

@@ -31,6 +31,13 @@ public:
   /// A recursive function's summary with other accesses, if one has a range.
   std::optional<Summary> ofRecursion(llvm::Function &F, const Summary &Plain);
 
+  /// For an access by a run of code within a recursive function: ranges that
+  /// together hold it, or none. They are those of the whole call or, within a
+  /// loop of tail calls, of the rest of it from the present iteration on. They
+  /// are right if the call does not overwrite the loads of its own summary.
+  llvm::SmallVector<Access, 2> cover(const Access &A, const Scope &Where,
+                                     Translator &Values);
+
   /// Bounds the accesses of a function, or of an iteration of a loop, that
   /// depend on how far its inner loops get.
   void bound(Footprint &Print, const Scope &Where, Translator &Values,

@@ -27,6 +27,20 @@ bool touchesNothing(const CallBase &Call) {
   return Call.doesNotReturn() || Call.onlyAccessesInaccessibleMemory();
 }
 
+/// Whether the comparator of a call to qsort reads its two elements and no
+/// more.
+bool comparesElements(const CallBase &Call, Summaries &Callees) {
+  Function *Compare = comparatorOf(Call);
+  const auto *Size = dyn_cast<ConstantInt>(Call.getArgOperand(2));
+  if (!Compare || !Size || Callees.of(*Compare).Does.Barrier)
+    return false;
+  return all_of(Callees.of(*Compare).Accesses, [&](const Access &A) {
+    Interval Start = (A.Address - A.Base).range();
+    return !A.Writes && isa<Argument>(A.Object) && Start.Lo >= 0 &&
+           (Start + A.Size.range()).Hi <= Size->getSExtValue();
+  });
+}
+
 std::pair<unsigned, int64_t> orderOf(const Value *V, const DataLayout &Layout) {
   constexpr unsigned MaxSteps = 6;
   APInt Offset(64, 0);
@@ -159,8 +173,8 @@ void Walker::call(CallBase &Call) {
   Function *Callee = knownCallee(Call);
   if (std::optional<LibraryModel> Library =
           Callee ? std::nullopt : libraryModel(Call)) {
-    M.Failed |=
-        Library->Comparator || Library->Links || !Library->Strings.empty();
+    M.Failed |= (Library->Comparator && !comparesElements(Call, M.Callees)) ||
+                Library->Links || !Library->Strings.empty();
     for (const LibraryModel::Touch &T : Library->Touches) {
       Expr Size = T.Bytes ? Context.constant(T.Bytes) : Expr();
       // No object is so large that its size would be negative.
@@ -304,6 +318,8 @@ void Walker::bind(Call &C, unsigned Index, ArrayRef<Ideal> Actuals) {
     M.forEachChoice(C.Given, Actual,
                     [&](const Formula *, Expr Address, const Root &From) {
                       noteUnit(Address, /*WithConstant=*/true);
+                      if (From.Is == Root::Given && !Address.asAtom())
+                        M.learn(In.Is.Moves, true);
                       if (From.Is == Root::Given && In.Is.Written) {
                         M.learn(P.Inputs[From.Input].Is.Written, true);
                         forbidCells(P.Inputs[From.Input]);
@@ -341,6 +357,9 @@ void Walker::bind(Call &C, unsigned Index, ArrayRef<Ideal> Actuals) {
       if (T.Factors.size() == 1 && M.Quotients.contains(T.Factors[0]) &&
           T.Coefficient < -1)
         M.learn(In.Is.Modulus, std::max(In.Is.Modulus, -T.Coefficient));
+  if (Actual && !In.Is.Steps && !In.isPointer() && Actual.constantTerm() != 0 &&
+      P.inputFor((Actual - Actual.constantTerm()).asAtom()))
+    M.learn(In.Is.Steps, Actual.constantTerm() > 0 ? 1 : -1);
   if (C.Callee->isNumber(Index))
     for (auto Role : {&Input::Use::Compared, &Input::Use::ComparedWithVariable,
                       &Input::Use::Addresses, &Input::Use::Multiplies})

@@ -7,7 +7,7 @@ using namespace llvm;
 namespace heddle::ranges {
 
 namespace {
-constexpr size_t MaxWalks = 6, MaxExtents = 12, MaxSummed = 3;
+constexpr size_t MaxWalks = 6, MaxExtents = 12, MaxSummed = 3, MaxFixed = 24;
 /// Facts about callees reach their callers one call at a time.
 constexpr unsigned MaxRounds = 6;
 /// A constant stride this many times the least one is taken for a pitch.
@@ -164,22 +164,47 @@ Claim &Claims::claim(Procedure &P, unsigned Input, bool Writes) {
   return New;
 }
 
+void Claims::add(Procedure &P, const Touch &T) {
+  const Atom *Base = M.rootOf(T.Address);
+  const Root &From = M.Roots.at(Base);
+  Expr Offset = T.Address - M.Context.of(Base);
+  std::pair Witness(T.Inst->getMetadata(LLVMContext::MD_tbaa), T.Inst);
+  if (From.Is == Root::Local)
+    return;
+  if (From.Is == Root::Foreign) {
+    Foreign[{From.Object, T.Writes}].insert(Witness);
+    return;
+  }
+  if (!Offset.asConstant() || !T.Size.asConstant() || M.Cancels ||
+      M.MakesPointers || P.Inputs[From.Input].Is.Moves ||
+      Fixed[&P].size() == MaxFixed || M.top().Within ||
+      !M.Callees.isRecursive(*M.top().F)) {
+    Claim &C = claim(P, From.Input, T.Writes);
+    C.By.insert(Witness);
+    C.Reaches.push_back({T.Given, Offset, T.Size});
+    return;
+  }
+  if (any_of(Fixed[&P], [&](const Touch &Old) {
+        return Old.Address == T.Address && Old.Size == T.Size &&
+               Old.Writes == T.Writes &&
+               Old.Inst->getMetadata(LLVMContext::MD_tbaa) == Witness.first;
+      }))
+    return;
+  Fixed[&P].push_back(T);
+  for (Procedure &Caller : M.Procedures)
+    for (const Call &Made : Caller.Has.Calls)
+      if (Made.Callee == &P)
+        M.forEachChoice(Made.Given, Made.Actuals.lookup(Base) + Offset,
+                        [&](const Formula *Given, Expr Address, const Root &) {
+                          add(Caller,
+                              {Given, Address, T.Size, T.Writes, T.Inst});
+                        });
+}
+
 void Claims::gather() {
-  auto OffsetOf = [&](Expr Address) {
-    return Address - M.Context.of(M.rootOf(Address));
-  };
   for (Procedure &P : M.Procedures)
-    for (const Touch &T : P.Has.Touches) {
-      const Root &From = M.Roots.at(M.rootOf(T.Address));
-      std::pair Witness(T.Inst->getMetadata(LLVMContext::MD_tbaa), T.Inst);
-      if (From.Is == Root::Foreign) {
-        Foreign[{From.Object, T.Writes}].insert(Witness);
-        continue;
-      }
-      Claim &C = claim(P, From.Input, T.Writes);
-      C.By.insert(Witness);
-      C.Reaches.push_back({T.Given, OffsetOf(T.Address), T.Size});
-    }
+    for (const Touch &T : P.Has.Touches)
+      add(P, T);
   SmallVector<std::pair<Value *, const Claim *>, 4> Lost;
   for (size_t Next = 0; Next < All.size(); ++Next)
     for (Procedure &P : M.Procedures)
@@ -196,7 +221,11 @@ void Claims::gather() {
               else if (From.Is == Root::Given)
                 claim(P, From.Input, Inner.Writes)
                     .Reaches.push_back(
-                        {Given, OffsetOf(Address), {}, &Made, &Inner});
+                        {Given,
+                         Address - M.Context.of(M.rootOf(Address)),
+                         {},
+                         &Made,
+                         &Inner});
             });
       }
   for (bool Grew = true; std::exchange(Grew, false);)

@@ -47,12 +47,16 @@ public:
   void require(Induction &Proof);
 
   std::deque<Claim> All;
+  /// In a recursion, the accesses at a constant offset from a pointer that all
+  /// calls pass as it is, such as to `this->count`. They need no proof.
+  llvm::DenseMap<const Procedure *, std::vector<Touch>> Fixed;
   /// The accesses through pointers that are not understood, and whether they
   /// write.
   llvm::MapVector<std::pair<llvm::Value *, unsigned>, Witnesses> Foreign;
 
 private:
   Claim &claim(Procedure &P, unsigned Input, bool Writes);
+  void add(Procedure &P, const Touch &T);
   void gather();
   void survey(Claim &C);
   void guessBounds(Claim &C, Claim::Axis &Along);

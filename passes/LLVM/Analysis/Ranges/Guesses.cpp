@@ -142,18 +142,22 @@ void guessEnsured(Model &M, Procedure &P) {
 }
 
 /// The optimizer may carry `last - first` around a loop beside those two.
-void guessDerived(Model &M, const Call &C) {
+void guessDerived(Model &M, Procedure &Caller, const Call &C) {
   Binding Passed;
   for (const Input &In : C.Callee->Inputs)
     if (const Atom *Actual = C.Actuals.lookup(In.Symbol).asAtom())
       Passed.try_emplace(Actual, M.Context.of(In.Symbol));
-  for (const Input *In : measuresOf(*C.Callee)) {
-    Expr Actual = C.Actuals.lookup(In->Symbol);
-    if (Actual &&
-        !Actual.anyAtom([&](const Atom &A) { return !Passed.contains(&A); }))
-      C.Callee->Assumes.guessZero(M.Context.of(In->Symbol) -
-                                  substitution(Passed)(Actual));
-  }
+  auto Restate = [&](Expr E) {
+    bool Stated =
+        !E.anyAtom([&](const Atom &A) { return !Passed.contains(&A); });
+    return Stated ? substitution(Passed)(E) : Expr();
+  };
+  for (const Input *In : measuresOf(*C.Callee))
+    C.Callee->Assumes.guessZero(M.Context.of(In->Symbol) -
+                                Restate(C.Actuals.lookup(In->Symbol)));
+  for (const Guess &G : Caller.Assumes)
+    if (G.Twin)
+      C.Callee->Assumes.guessZero(Restate(G.Template));
 }
 
 /// Those of the procedure, and of the loop of tail calls within it.
@@ -201,6 +205,18 @@ void guessTrusted(Model &M, Procedure &P, EndOrder Ends) {
       if (IsSize && !Pitch->Is.Compared && Pitch->Is.Multiplies)
         P.Assumes.guess(M.Context.of(Pitch->Symbol) - X, {0});
   }
+  // A level that counts towards a fixed limit has not passed it.
+  for (const Input *Level : Measures)
+    for (const Input *Limit : Measures)
+      if (Expr Left =
+              (M.Context.of(Limit->Symbol) - M.Context.of(Level->Symbol)) *
+              Level->Is.Steps;
+          Level->Is.Steps && !Level->Is.Halved && !Limit->Is.Varies &&
+          any_of(P.Has.Comparisons, [&](auto Sides) {
+            Expr Gap = Sides.first - Sides.second;
+            return (Gap - Left).asConstant() || (Gap + Left).asConstant();
+          }))
+        P.Assumes.guess(Left, {0, 1});
   if (Ends != EndOrder::Unknown)
     for (auto [Low, High] : endsOf(M)) {
       Expr Length = (M.Context.of(High->Symbol) - M.Context.of(Low->Symbol)) *
@@ -270,7 +286,7 @@ void guessPreconditions(Model &M, Induction &Proof, EndOrder Ends) {
   for (Procedure &P : M.Procedures)
     for (const Call &C : P.Has.Calls)
       if (C.Callee != &P && C.Callee->F == P.F && C.Callee != &M.top())
-        guessDerived(M, C);
+        guessDerived(M, P, C);
   for (Procedure &P : M.Procedures) {
     M.Terms.fill(*P.Has.Entry, P.Assumes.instances(M.Terms, Binding()));
     guessInvariants(M, P, Proof);

@@ -135,7 +135,7 @@ void Model::beginPass() {
   Sources.clear();
   Quotients.clear();
   Obligations.clear();
-  Changed = Incomplete = MakesPointers = HasWideUnknowns = false;
+  Changed = Incomplete = Cancels = MakesPointers = HasWideUnknowns = false;
   for (Procedure &P : Procedures) {
     // What was learnt of pointers that seemed unrelated may be too gloomy.
     if (Regrouped)
@@ -145,7 +145,7 @@ void Model::beginPass() {
       for (Input &In : P.Inputs)
         In.Is = {};
     }
-    P.Has = {};
+    P.Has = Procedure::Findings();
     P.Assumes = {};
     P.Has.Entry = Terms.open();
     for (bool Firsts : {true, false})

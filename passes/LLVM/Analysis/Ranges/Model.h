@@ -55,6 +55,10 @@ struct Input {
     bool Varies = false, Halved = false;
     /// Some call passes a remainder by this, as for the axis of a k-d tree.
     int64_t Modulus = 0;
+    /// Some call passes another input plus a constant, which has this sign.
+    int Steps = 0;
+    /// Some call passes a pointer with an offset.
+    bool Moves = false;
   } Is = {};
 
   const Atom *Symbol = nullptr;
@@ -146,6 +150,8 @@ struct Procedure {
     std::deque<LoopModel> Loops;
     std::vector<std::pair<Expr, Expr>> Comparisons;
     llvm::SmallVector<Expr, 4> Dividends;
+    /// The inputs that its own pointers derive from; none if that is not all.
+    llvm::DenseMap<const llvm::Value *, InputSet> Origins;
   } Has;
 
   /// Whether the input exists in the latest walk.
@@ -213,6 +219,8 @@ public:
   bool Redecided = false;
   /// The latest walk met something that only a later one could make sense of.
   bool Incomplete = false;
+  /// An address is constant only because its variable parts cancel.
+  bool Cancels = false;
   bool MakesPointers = false, HasWideUnknowns = false;
   uint64_t Clock = 0;
   /// The instructions that have been walked.

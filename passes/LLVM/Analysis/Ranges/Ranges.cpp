@@ -1,7 +1,9 @@
 // States theorems as the accesses of a footprint.
 #include "heddle/LLVM/Analysis/Ranges.h"
-#include "Theorem.h"
+#include "Statement.h"
+#include "heddle/LLVM/Analysis/Provenance.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -27,100 +29,6 @@ std::unique_ptr<Theorem> proveWithin(uint64_t &Budget, uint64_t Most,
   return Result;
 }
 
-/// Restates a theorem in the terms of a scope.
-class Statement {
-public:
-  /// The values of the inputs; unknown for those that are not live.
-  using Inputs = function_ref<Expr(unsigned)>;
-
-  Statement(const Theorem &Proved, ExprContext &Context, Inputs ValueOf,
-            uint64_t FirstRank);
-  /// Unknown if it is not bounded.
-  Expr addressOf(const Theorem::Range &R);
-
-  std::vector<const Atom *> Variables;
-
-private:
-  Expr restate(Expr E);
-  Expr along(const Theorem::Limits &Limits, bool MayBeFixed);
-
-  const Procedure &P;
-  ExprContext &Context;
-  Inputs ValueOf;
-  uint64_t NextRank;
-  Expr Precondition;
-};
-
-Statement::Statement(const Theorem &Proved, ExprContext &Context,
-                     Inputs ValueOf, uint64_t FirstRank)
-    : P(Proved.Code->top()), Context(Context), ValueOf(ValueOf),
-      NextRank(FirstRank), Precondition(Context.constant(0)) {
-  auto Add = [&](Expr Part) { Precondition = allOf(Precondition, Part); };
-  for (auto [Index, In] : enumerate(P.Inputs))
-    if (In.First != Index && P.isLive(Index))
-      Add(-floorMod(ValueOf(Index) - ValueOf(In.First),
-                    Context.constant(P.Inputs[In.First].Is.Unit)));
-  for (Expr Needed : Proved.Preconditions) {
-    auto Size = find_if(P.Inputs, [&](const Input &In) {
-      return In.PowerOfTwo && Needed.mentions(In.PowerOfTwo);
-    });
-    Add(Size == P.Inputs.end() ? restate(Needed)
-                               : -floorMod(Context.constant(int64_t(1) << 62),
-                                           ValueOf(Size - P.Inputs.begin())));
-  }
-}
-
-Expr Statement::restate(Expr E) {
-  Expr Sum = Context.constant(E.constantTerm());
-  for (const Term &T : E.terms().drop_front(E.constantTerm() != 0)) {
-    std::optional<unsigned> Index = P.inputFor(T.Factors[0]);
-    if (!Index || T.Factors.size() > 1)
-      return {};
-    Expr Value = ValueOf(*Index);
-    int64_t Times = T.Coefficient;
-    if (unsigned First = P.Inputs[*Index].First; First != *Index) {
-      int64_t Unit = P.Inputs[First].Is.Unit;
-      Value = Value - ValueOf(First);
-      if (Times % Unit == 0)
-        Times /= Unit;
-      else
-        Value = floorDiv(Value, Context.constant(Unit));
-    }
-    Sum = Sum + Value * Times;
-  }
-  return Sum;
-}
-
-/// The first position plus a variable. That start is what tells one iteration
-/// of a loop from the next, so it stays outside the preconditions.
-Expr Statement::along(const Theorem::Limits &Limits, bool MayBeFixed) {
-  Expr First = *min_element(Limits.Least, [&](Expr A, Expr B) {
-    return (Limits.Most[0] - A).terms().size() <
-           (Limits.Most[0] - B).terms().size();
-  });
-  if (MayBeFixed && is_contained(Limits.Most, First))
-    return restate(First);
-  Expr Length = restate(Limits.Most[0] - First);
-  for (Expr Other : drop_begin(Limits.Most))
-    Length = minOf(Length, restate(Other - First));
-  Atom *Offset = Context.variable(NextRank++, {});
-  Offset->Lower = assuming(Precondition, Context.constant(0));
-  Offset->Upper = assuming(Precondition, Length);
-  if (!Offset->Upper)
-    return {};
-  Variables.push_back(Offset);
-  return restate(First) + Context.of(Offset);
-}
-
-Expr Statement::addressOf(const Theorem::Range &R) {
-  if (!R.isBounded())
-    return {};
-  Expr Address = ValueOf(R.Of->Input) + along(R.Columns, /*MayBeFixed=*/false);
-  if (R.Of->Pitch)
-    Address = Address + restate(R.Of->Pitch) * along(R.Rows, true);
-  return Address;
-}
-
 /// Whether an address depends on how far a loop within the scope gets, and on
 /// nothing else without bounds.
 bool lacksOnlyProgress(Expr Address, const Translator &Values) {
@@ -138,10 +46,14 @@ bool lacksOnlyProgress(Expr Address, const Translator &Values) {
   return Lacks && !Hopeless;
 }
 
+bool losesTrack(const Theorem &Proved, bool Writes) {
+  return any_of(Proved.Claimed->Foreign,
+                [&](auto &Each) { return Each.first.second == Writes; });
+}
+
 /// The one range that covers an instruction of the top procedure.
 const Theorem::Range *rangeOf(const Access &A, const Theorem &Proved) {
-  if (any_of(Proved.Claimed->Foreign,
-             [&](auto &Each) { return Each.first.second == A.Writes; }))
+  if (losesTrack(Proved, A.Writes))
     return nullptr;
   Model &M = *Proved.Code;
   const Theorem::Range *Found = nullptr;
@@ -149,9 +61,10 @@ const Theorem::Range *rangeOf(const Access &A, const Theorem &Proved) {
     if (T.Inst != A.Inst || T.Writes != A.Writes)
       continue;
     unsigned Input = M.Roots.at(M.rootOf(T.Address)).Input;
-    const auto *Its = find_if(Proved.Ranges, [&](const Theorem::Range &R) {
-      return R.Of->Input == Input && R.Of->Writes == A.Writes;
-    });
+    const auto *Its =
+        find_if(Proved.Parts[0].Ranges, [&](const Theorem::Range &R) {
+          return R.Of->Input == Input && R.Of->Writes == A.Writes;
+        });
     if (Found && Found != Its)
       return nullptr;
     Found = Its;
@@ -166,8 +79,42 @@ void addFor(Access A, const Witnesses &By, Summary &To) {
   }
 }
 
-Expr cellBytes(const Input &In, ExprContext &Context) {
-  return Context.constant(symbolicWidth(In.Source->getType()) / 8);
+/// Cells are loaded anew.
+Expr valueOf(const Procedure &P, unsigned Index, Translator &Values) {
+  const Input &In = P.Inputs[Index];
+  return In.CellOf ? loadOf(valueOf(P, *In.CellOf, Values) + In.Offset,
+                            symbolicWidth(In.Source->getType()), true)
+                   : Values.signedValue(In.Source);
+}
+
+void addCellReads(const Procedure &P, Translator &Values, Summary &To) {
+  for (auto [Index, In] : enumerate(P.Inputs)) {
+    if (!In.CellOf || !P.isLive(Index))
+      continue;
+    Access &Read = To.Accesses.emplace_back();
+    Read.Inst = Read.Site = cast<Instruction>(In.Source);
+    Read.Object = P.Inputs[*In.CellOf].Source;
+    Read.Base = valueOf(P, *In.CellOf, Values);
+    Read.Address = Read.Base + In.Offset;
+    Read.Surprise = Read.Base * 0;
+    Read.Size = Read.Surprise + symbolicWidth(In.Source->getType()) / 8;
+    Read.Reads = true;
+    if (P.Inputs[*In.CellOf].CellOf)
+      Read.Steering = To.Steering;
+    To.Steering.insert(Read.Inst);
+  }
+}
+
+/// Whether the pointer leads only to memory that the function makes itself.
+bool isOwn(Value *Pointer, bool Writes, const Scope &Whole) {
+  Access A;
+  A.Object = Pointer;
+  A.Writes = Writes;
+  A.Inst = A.Site = dyn_cast<Instruction>(Pointer);
+  if (!A.Inst || !Whole.contains(A.Inst))
+    return false;
+  std::optional<Provenance::Sources> From = Whole.provenance().of(A);
+  return From && From->Own && From->Others.empty();
 }
 } // namespace
 
@@ -196,43 +143,40 @@ std::optional<Summary> Ranges::ofRecursion(Function &F, const Summary &Plain) {
   Summary Result;
   Result.Does = Plain.Does;
   Result.Takes = Plain.Takes;
-  SmallVector<Expr, 8> Inputs;
-  for (auto [Index, In] : enumerate(P.Inputs)) {
-    Inputs.push_back(In.CellOf
-                         ? loadOf(Inputs[*In.CellOf] + In.Offset,
-                                  symbolicWidth(In.Source->getType()), true)
-                         : Values.signedValue(In.Source));
-    if (!In.CellOf || !P.isLive(Index))
-      continue;
-    Access &Read = Result.Accesses.emplace_back();
-    Read.Inst = Read.Site = cast<Instruction>(In.Source);
-    Read.Object = P.Inputs[*In.CellOf].Source;
-    Read.Base = Inputs[*In.CellOf];
-    Read.Address = Read.Base + In.Offset;
-    Read.Size = cellBytes(In, Context);
-    Read.Reads = true;
-    Read.Surprise = Context.constant(0);
-    if (P.Inputs[*In.CellOf].CellOf)
-      Read.Steering = Result.Steering;
-    Result.Steering.insert(Read.Inst);
-  }
+  addCellReads(P, Values, Result);
 
-  auto ValueOf = [&](unsigned Index) { return Inputs[Index]; };
-  Statement Stated(*Proved, Context, ValueOf, 1);
-  for (const Theorem::Range &R : Proved->Ranges) {
+  auto ValueOf = [&](const Procedure &Of, unsigned Index) {
+    return valueOf(Of, Index, Values);
+  };
+  Statement Stated(*Proved, Proved->Parts[0], ValueOf, 1);
+  auto Add = [&](unsigned First, bool Writes, Expr Address, int64_t Size,
+                 const Witnesses &By) {
     Access A;
-    A.Reads = !R.Of->Writes;
-    A.Writes = R.Of->Writes;
-    A.Steering = Result.Steering;
-    if ((A.Address = Stated.addressOf(R)))
-      A.Size = Context.constant(1);
+    A.Reads = !Writes;
+    A.Writes = Writes;
+    A.Address = Address;
+    A.Size = Address ? Context.constant(Size) : Expr();
+    A.Surprise = Context.constant(0);
+    if (!Address.isInvariant() || Address.has(ExprNode::Loads))
+      A.Steering = Result.Steering;
     for (auto [Index, In] : enumerate(P.Inputs))
-      if (In.First == R.Of->Input && P.isLive(Index)) {
+      if (In.First == First && P.isLive(Index)) {
         A.Object = In.Source;
-        A.Base = Inputs[Index];
-        addFor(A, R.Of->By, Result);
+        A.Base = ValueOf(P, Index);
+        addFor(A, By, Result);
       }
+  };
+  for (const Theorem::Range &R : Proved->Parts[0].Ranges)
+    Add(R.Of->Input, R.Of->Writes, Stated.addressOf(R), 1, R.Of->By);
+  for (const Touch &T : Proved->Claimed->Fixed[&P]) {
+    Witnesses Only;
+    Only[nullptr] = T.Inst;
+    Add(Proved->Code->Roots.at(Proved->Code->rootOf(T.Address)).Input, T.Writes,
+        Stated.addressOf(T), T.Size.constantTerm(), Only);
   }
+  Proved->Claimed->Foreign.remove_if([&](auto &Each) {
+    return isOwn(Each.first.first, Each.first.second, Whole);
+  });
   for (auto &[Through, By] : Proved->Claimed->Foreign) {
     Access A;
     A.Object = Through.first;
@@ -243,7 +187,61 @@ std::optional<Summary> Ranges::ofRecursion(Function &F, const Summary &Plain) {
   Result.Variables = std::move(Stated.Variables);
   if (Result.Accesses.size() > MaxAccesses)
     return std::nullopt;
+  Known[&F] = std::move(Proved);
   return Result;
+}
+
+SmallVector<Access, 2> Ranges::cover(const Access &A, const Scope &Where,
+                                     Translator &Values) {
+  Function &F = Where.View.F;
+  auto Found = Known.find(&F);
+  if (!Callees.isRecursive(F) || Found == Known.end() ||
+      losesTrack(*Found->second, false) || losesTrack(*Found->second, true))
+    return {};
+  const Theorem &Proved = *Found->second;
+  const BasicBlock *Here = Where.code().front()->getParent();
+  const Theorem::Part *Nearest = &Proved.Parts[0];
+  for (const Theorem::Part &Part : Proved.Parts)
+    if (Where.View.DT.dominates(Part.Of->Start, Here) &&
+        Where.View.DT.dominates(Nearest->Of->Start, Part.Of->Start))
+      Nearest = &Part;
+  const Procedure &P = *Nearest->Of;
+  InputSet From = P.Has.Origins.lookup(A.Object);
+  if (!From || any_of(P.Inputs, [&](const Input &In) {
+        return !In.CellOf && Where.contains(In.Source);
+      }))
+    return {};
+
+  auto ValueOf = [&](const Procedure &Of, unsigned Index) {
+    return valueOf(Of, Index, Values);
+  };
+  Statement Stated(Proved, *Nearest, ValueOf,
+                   Where.View.rank(Where.code().back()) +
+                       FunctionView::RankSpacing / 2);
+  SmallVector<Access, 2> Cover;
+  auto Add = [&](unsigned Input, bool Writes, Expr Address, int64_t Size) {
+    if (!(From >> Input & 1) || !(Writes ? A.Writes : A.Reads))
+      return;
+    Access &Part = Cover.emplace_back(A);
+    Part.Address = Address;
+    Part.Size = Callees.context().constant(Size);
+    Part.Certain = {};
+    Part.Facts.clear();
+    Part.Steering.clear();
+  };
+  for (const Theorem::Range &R : Nearest->Ranges)
+    Add(R.Of->Input, R.Of->Writes, Stated.addressOf(R), 1);
+  for (const Touch &T : Proved.Claimed->Fixed[&P])
+    Add(Proved.Code->Roots.at(Proved.Code->rootOf(T.Address)).Input, T.Writes,
+        Stated.addressOf(T), T.Size.constantTerm());
+  // A cell is read too, but is in no claim.
+  if (any_of(Cover, [](const Access &Part) { return !Part.Address; }) ||
+      any_of(enumerate(P.Inputs), [&](auto Each) {
+        return Each.value().CellOf && P.isLive(Each.index()) &&
+               (From >> *Each.value().CellOf & 1);
+      }))
+    return {};
+  return Cover;
 }
 
 void Ranges::bound(Footprint &Print, const Scope &Where, Translator &Values,
@@ -272,7 +270,7 @@ void Ranges::bound(Footprint &Print, const Scope &Where, Translator &Values,
   ExprContext &Context = Callees.context();
   LoadSet Steering;
   DenseMap<unsigned, Expr> Cells;
-  auto ValueOf = [&](unsigned Index) {
+  auto ValueOf = [&](const Procedure &, unsigned Index) {
     const Input &In = P.Inputs[Index];
     return In.CellOf ? Cells.lookup(Index) : Values.signedValue(In.Source);
   };
@@ -280,7 +278,7 @@ void Ranges::bound(Footprint &Print, const Scope &Where, Translator &Values,
   for (auto [Index, In] : enumerate(P.Inputs)) {
     if (!In.CellOf || !P.isLive(Index))
       continue;
-    Expr Address = ValueOf(*In.CellOf) + In.Offset;
+    Expr Address = ValueOf(P, *In.CellOf) + In.Offset;
     auto Read = find_if(Print.Accesses, [&](const Access &A) {
       return Address && A.Address == Address && isa<LoadInst>(A.Inst) &&
              A.Inst->getType() == In.Source->getType() &&
@@ -296,7 +294,7 @@ void Ranges::bound(Footprint &Print, const Scope &Where, Translator &Values,
             : loadOf(Address, symbolicWidth(In.Source->getType()), true);
   }
 
-  Statement Stated(*Proved, Context, ValueOf,
+  Statement Stated(*Proved, Proved->Parts[0], ValueOf,
                    Where.View.rank(Where.code().back()) +
                        FunctionView::RankSpacing / 2);
   DenseMap<const Theorem::Range *, Expr> Addresses;

@@ -34,6 +34,8 @@ public:
 
   /// A size times a pitch may wrap, which a strict model would rule out.
   bool ProductsWrap = false;
+  /// Its preconditions leave only the base case.
+  bool Vacuous = false;
   /// Whether a strict model, or another order of ends, would differ.
   bool Halves = false, HasEnds = false;
 
@@ -44,7 +46,7 @@ private:
   void essentialBounds(Claim::Axis &Along, const Formula *Given,
                        Theorem::Limits &Found, Guesses &Used);
   void conclude(std::unique_ptr<Claims> Made, const Induction &Proof,
-                Guesses Used);
+                const Guesses &Fits);
 
   std::unique_ptr<Model> Owned;
   Model &M;
@@ -77,7 +79,7 @@ bool Attempt::stopsRecursion() {
 /// several steps long on each axis where it can be.
 const Formula *Attempt::isRoomy(Claim &C) {
   constexpr int64_t Steps = 8;
-  const Formula *Known = M.top().Has.Entry;
+  const Formula *Known = C.Of->Has.Entry;
   for (Claim::Axis *Along : {&C.Rows, &C.Columns}) {
     Expr Somewhere = M.Context.of(M.symbol());
     auto Holding = [&](Expr Position) {
@@ -134,23 +136,29 @@ void Attempt::essentialBounds(Claim::Axis &Along, const Formula *Given,
 }
 
 void Attempt::conclude(std::unique_ptr<Claims> Made, const Induction &Proof,
-                       Guesses Used) {
+                       const Guesses &Fits) {
   Result = std::make_unique<Theorem>();
-  for (Claim &C : Made->All) {
-    if (C.Of != &M.top())
+  for (const Procedure &P : M.Procedures) {
+    if (&P != &M.top() && (P.F != M.top().F || M.top().Within))
       continue;
-    Theorem::Range &Found =
-        Result->Ranges.emplace_back(Theorem::Range{&C, {}, {}});
-    // Preconditions that rule out an access are likely to be unmet.
-    if (const Formula *Given = isRoomy(C); isPossible(Given)) {
-      essentialBounds(C.Rows, Given, Found.Rows, Used);
-      essentialBounds(C.Columns, Given, Found.Columns, Used);
+    Theorem::Part &Part = Result->Parts.emplace_back(Theorem::Part{&P, {}, {}});
+    Guesses Used = Fits;
+    for (Claim &C : Made->All) {
+      if (C.Of != &P)
+        continue;
+      Theorem::Range &Found =
+          Part.Ranges.emplace_back(Theorem::Range{&C, {}, {}});
+      // Preconditions that rule out an access are likely to be unmet.
+      if (const Formula *Given = isRoomy(C); isPossible(Given)) {
+        essentialBounds(C.Rows, Given, Found.Rows, Used);
+        essentialBounds(C.Columns, Given, Found.Columns, Used);
+      }
     }
+    SmallPtrSet<const Guess *, 32> Needed = Proof.support(Used);
+    for (const Guess &G : M.top().Assumes)
+      if (Needed.contains(&G))
+        Part.Preconditions.push_back(G.Template + G.slack());
   }
-  SmallPtrSet<const Guess *, 32> Needed = Proof.support(Used);
-  for (const Guess &G : M.top().Assumes)
-    if (Needed.contains(&G))
-      Result->Preconditions.push_back(G.Template + G.slack());
   Result->Claimed = std::move(Made);
   Result->Code = std::move(Owned);
 }
@@ -173,7 +181,7 @@ bool Attempt::step() {
   if (!Proof.solve())
     return false;
   if (stopsRecursion()) {
-    Result = std::make_unique<Theorem>();
+    Vacuous = true;
     return false;
   }
   std::deque<Guess> Fits;
@@ -214,7 +222,8 @@ bool Theorem::Range::isBounded() const {
 }
 
 size_t Theorem::bounded() const {
-  return count_if(Ranges, [](const Range &R) { return R.isBounded(); });
+  return count_if(Parts[0].Ranges,
+                  [](const Range &R) { return R.isBounded(); });
 }
 
 /// Assumes as little as bounds the most claims.
@@ -225,11 +234,11 @@ std::unique_ptr<Theorem> prove(Function &F, const Loop *Within,
   bool Open = false;
   auto Consider = [&](Attempt &Other) {
     std::unique_ptr<Theorem> New = Other.finish();
+    Open |= Other.Vacuous && !Best;
     if (!New || (Best && New->bounded() <= Best->bounded()))
       return;
-    Open = New->bounded() < std::max<size_t>(New->Ranges.size(), 1);
-    if (New->bounded() > 0)
-      Best = std::move(New);
+    Open = New->bounded() < New->Parts[0].Ranges.size();
+    Best = std::move(New);
   };
   bool Recurs = !Within && Callees.isRecursive(F);
   EndOrder Usual = Recurs ? EndOrder::AsGiven : EndOrder::Unknown;
@@ -242,14 +251,18 @@ std::unique_ptr<Theorem> prove(Function &F, const Loop *Within,
     Attempt Strict(F, Within, Callees, Work, /*Strict=*/true, Usual);
     Consider(Strict);
   }
-  if (Postponed && !Best)
+  auto HasRanges = [&] { return Best && Best->bounded() > 0; };
+  if (Postponed && !HasRanges())
     Consider(Plain);
-  if (Open && Plain.HasEnds && !(Recurs && Best)) {
+  if (Open && Plain.HasEnds && !(Recurs && HasRanges())) {
     Attempt Ordered(F, Within, Callees, Work, /*Strict=*/false,
                     Recurs ? EndOrder::Reversed : EndOrder::AsGiven);
     Consider(Ordered);
   }
   Budget -= std::min(Budget, Work.Spent);
+  if (!HasRanges() &&
+      !(Best && !Best->Claimed->Fixed[&Best->Code->top()].empty()))
+    return nullptr;
   return Best;
 }
 

@@ -6,10 +6,10 @@
 
 namespace heddle::ranges {
 
-/// What holds of the model's top procedure.
+/// Where a function, or an iteration of one of its loops, reads and writes.
 struct Theorem {
   /// The least positions along an axis, and the greatest. Each of them is a
-  /// bound. They are linear in the inputs.
+  /// bound. They are linear in the procedure's inputs.
   struct Limits {
     llvm::SmallVector<Expr, 2> Least, Most;
   };
@@ -19,14 +19,20 @@ struct Theorem {
 
     bool isBounded() const;
   };
+  struct Part {
+    const Procedure *Of;
+    /// One for each claim.
+    llvm::SmallVector<Range, 4> Ranges;
+    /// What must be >= 0 for the limits to be right, in the top's inputs.
+    llvm::SmallVector<Expr, 4> Preconditions;
+  };
 
   std::unique_ptr<Model> Code;
   std::unique_ptr<Claims> Claimed;
-  /// One for each claim.
-  llvm::SmallVector<Range, 4> Ranges;
-  /// What must be >= 0 for the limits to be right.
-  llvm::SmallVector<Expr, 4> Preconditions;
+  /// The top procedure, then its loops of tail calls.
+  std::vector<Part> Parts;
 
+  /// How many of the top procedure's claims are.
   size_t bounded() const;
 };
 

@@ -286,8 +286,11 @@ Ideal Walker::offset(GEPOperator &GEP) {
     Offset = Offset + Count.Value * Scale.getSExtValue();
     Exact &= Count.Exact;
   }
-  if (Expr Address = Base + Offset; Address)
+  if (Expr Address = Base + Offset; Address) {
+    M.Cancels |= !Scaled.empty() && Address.terms().size() <= 2 &&
+                 !commonFactor(Address - Context.of(M.rootOf(Base)));
     return {Address, Exact};
+  }
   M.HasWideUnknowns = true;
   return {Context.of(M.rootOf(Base)) + fresh(), true};
 }

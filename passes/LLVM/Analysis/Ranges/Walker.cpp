@@ -64,6 +64,25 @@ void Walker::walk() {
     if (In.PowerOfTwo)
       Terms.define(In.PowerOfTwo, meaningOfPower(In));
   walkFrom(P.Start);
+  if (!M.Failed && !P.Within && P.F == M.top().F)
+    noteOrigins();
+}
+
+void Walker::noteOrigins() {
+  for (auto &[Pointer, Is] : Now->Values) {
+    if (!Pointer->getType()->isPointerTy())
+      continue;
+    InputSet From = 0;
+    bool Complete = true;
+    M.forEachChoice(Terms.truth(), Is.Value,
+                    [&](const Formula *, Expr, const Root &Each) {
+                      From |= InputSet(1) << Each.Input;
+                      Complete &= Each.Is == Root::Given;
+                    });
+    auto [Known, New] = P.Has.Origins.try_emplace(Pointer);
+    Known->second =
+        Complete && (New || Known->second) ? Known->second | From : 0;
+  }
 }
 
 void Walker::walkFrom(BasicBlock *Start) {

@@ -78,6 +78,7 @@ private:
 
   // Control flow, in Walker.cpp.
   void walkFrom(llvm::BasicBlock *Start);
+  void noteOrigins();
   void enter(llvm::BasicBlock &BB);
   void visit(llvm::Instruction &I);
   void leave(llvm::Instruction &Terminator, const Path *Before);
