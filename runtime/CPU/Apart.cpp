@@ -4,7 +4,7 @@
 #include "Apart.h"
 
 #include "Host.h"
-#include "Intervals.h"
+#include "Verdicts.h"
 
 #include <bit>
 #include <cstring>
@@ -103,7 +103,8 @@ HEDDLE_VECTORIZED static Survey surveyBatch(IntervalBatch Batch, bool &Spaced) {
 namespace {
 
 struct Extent {
-  Extent(Guard &Values, const heddle_extent &Source) : Stream(Values, Source) {}
+  Extent(Guard &Values, const heddle_extent &Source)
+      : Source(Source), Stream(Values, Source) {}
 
   /// These stop early, and return false, if `Visit` does or the stream fails.
   template <typename Callable> bool allBatches(const Callable &Visit) {
@@ -149,6 +150,7 @@ struct Extent {
            Other.Seen.Hull.Min < Seen.Hull.Max;
   }
 
+  const heddle_extent &Source;
   IntervalStream Stream;
   Survey Seen;
   IntervalBatch Unmerged; // While merging: the current batch,
@@ -289,14 +291,11 @@ static bool apartBySorting(Group Members, size_t Count) {
   return true;
 }
 
-static bool groupIsApart(Group Members, Inspector &Account) {
-  Survey Seen;
-  for (const Extent *Member : Members)
-    Seen.add(Member->Seen);
+static bool compareGroup(Group Members, const Survey &Seen,
+                         Inspector &Account) {
   if (Seen.Ascends)
-    return Members.size() == 1 ||
-           (Account.spend(scale(Seen.Count, 6 * Members.size(), 1)) &&
-            apartByMerging(Members));
+    return Account.spend(scale(Seen.Count, 6 * Members.size(), 1)) &&
+           apartByMerging(Members);
 
   auto Count = static_cast<uint64_t>(Seen.Count);
   Cycles SortCost = scale(Seen.Count, 8 * std::bit_width(Count), 1);
@@ -317,6 +316,46 @@ static bool groupIsApart(Group Members, Inspector &Account) {
          apartBySorting(Members, Count);
 }
 
+static bool groupIsApart(Group Members, Guard &Values) {
+  constexpr uint64_t RowBytes = 64;
+  Survey Seen;
+  for (const Extent *Member : Members)
+    Seen.add(Member->Seen);
+  if (Seen.Ascends && Members.size() == 1)
+    return true;
+  // Single elements are as cheap to check as to recall. Whether a fixed shape
+  // runs must not depend on the past.
+  if (Seen.Bytes < RowBytes * Seen.Count ||
+      (Values.region().flags & HEDDLE_REGION_FIXED_SHAPE))
+    return compareGroup(Members, Seen, Values.inspector());
+
+  // Two tables often take turns, as the old and the new.
+  const Extent &First = *Members.front();
+  Verdict Before(reinterpret_cast<uintptr_t>(&First.Source) +
+                     First.Seen.Hull.Min,
+                 Seen.Count + Members.size());
+  for (Extent *Member : Members) {
+    // An empty interval starts each extent, and says whether it writes.
+    int64_t Zero = 0, Writes = Member->Stream.writes();
+    Before.add({&Zero, &Zero, &Writes, 1});
+    if (!Member->allBatches([&](IntervalBatch Batch) {
+          Before.add(Batch);
+          return true;
+        }))
+      return false;
+  }
+  if (Before.known() == Verdict::New)
+    return compareGroup(Members, Seen, Values.inspector());
+  // A list that comes twice is worth more than one call can pay.
+  if (Before.known() == Verdict::Undecided) {
+    Values.inspector().liftBudget();
+    Before.note(compareGroup(Members, Seen, Values.inspector())
+                    ? Verdict::Apart
+                    : Verdict::Meet);
+  }
+  return Before.known() == Verdict::Apart;
+}
+
 /// Moves to the front the first extent and all that may conflict with it,
 /// however indirectly, and returns them.
 static Group takeGroup(Group Rest) {
@@ -328,13 +367,13 @@ static Group takeGroup(Group Rest) {
   return Rest.first(Size);
 }
 
-static bool allGroupsAreApart(Group Rest, Inspector &Account) {
+static bool allGroupsAreApart(Group Rest, Guard &Values) {
   if (!std::ranges::all_of(Rest, [](Extent *Each) { return Each->survey(); }))
     return false;
   while (!Rest.empty()) {
     Group Members = takeGroup(Rest);
     bool OnlyRead = Members.size() == 1 && !Members.front()->Stream.writes();
-    if (!OnlyRead && !groupIsApart(Members, Account))
+    if (!OnlyRead && !groupIsApart(Members, Values))
       return false;
     Rest = Rest.subspan(Members.size());
   }
@@ -350,7 +389,7 @@ bool areApart(Guard &Values, const heddle_extent *Extents, uint32_t Count) {
   Group All(reinterpret_cast<Extent **>(Storage + Count), Count);
   for (uint32_t I = 0; I < Count; ++I)
     All[I] = new (Storage + I) Extent(Values, Extents[I]);
-  bool Apart = allGroupsAreApart(All, Values.inspector());
+  bool Apart = allGroupsAreApart(All, Values);
   for (Extent *Each : All)
     Each->~Extent();
   return Apart;

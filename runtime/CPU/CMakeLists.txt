@@ -35,7 +35,7 @@ heddle_add_runtime_objects(HeddleRTThreading ${threading_sources})
 # Never instrumented. Guards read speculatively, compiled code reads a site while
 # it is written, and tasks live in memory that libomp recycles unseen.
 heddle_add_runtime_objects(HeddleRTGuards Apart.cpp Guard.cpp Inspector.cpp
-                           Intervals.cpp Quota.cpp Readable.cpp Site.cpp Undo.cpp)
+                           Intervals.cpp Quota.cpp Readable.cpp Site.cpp Undo.cpp Verdicts.cpp)
 target_sources(HeddleRTGuards PRIVATE FlowSpans.cpp FlowState.cpp)
 heddle_add_runtime_objects(HeddleRTOpenMP OpenMP.cpp)
 heddle_add_runtime_objects(HeddleRTNoOpenMP NoOpenMP.cpp)

@@ -59,6 +59,8 @@ public:
     return true;
   }
 
+  void liftBudget() { Budget = Forever; }
+
   /// Records that the pages which hold [Begin, End) can be read.
   void assumeReadable(uintptr_t Begin, uintptr_t End);
   bool isReadable(int64_t Address, int64_t Bytes);

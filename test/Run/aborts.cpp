@@ -112,7 +112,7 @@ int main(int, char **argv) {
   auto next = [&] { return rarity = ++number == failing ? 700 : UINT32_MAX; };
   TRY(checks_in_the_loop(a, N, next()));
   TRY(next(); checks_in_a_callee(a, N));
-  TRY(next(); checks_in_a_nested_loop(a, 3, N));
+  TRY(next(); checks_in_a_nested_loop(a, OPAQUE(4), N));
   TRY(runs_out_of_memory(a, N, next()));
   seen_at_exit = fresh(N);
   atexit([] { show("at exit", seen_at_exit, N); });

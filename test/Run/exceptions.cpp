@@ -36,11 +36,11 @@ KERNEL u32 keeps_a_partial_sum(const Row &in, const Row &at) {
   return sum;
 }
 
-// Its destructor leaves a mark, from a string that points into the object.
+// Its destructor leaves a mark, from a string that points into itself.
 struct Witness {
-  std::string name;
+  const std::string &name;
   Row &marks;
-  NOINLINE ~Witness() { marks.push_back(name.back()); }
+  __attribute__((always_inline)) ~Witness() { marks.push_back(name.back()); }
 };
 
 // Rows that grow cannot be put back, so later ones may have been written.
@@ -49,7 +49,8 @@ PARALLEL size_t unwinds_locals(Table &rows, const Row &in, const Row &at) {
   size_t i = 0;
   try {
     for (; i < rows.size(); i++) {
-      Witness witness{std::to_string(i), rows[i]};
+      std::string name = std::to_string(i);
+      Witness witness{name, rows[i]};
       rows[i].push_back(churn(outer.at(at[i])));
     }
   } catch (const std::out_of_range &error) {

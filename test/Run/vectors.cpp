@@ -109,14 +109,18 @@ SERIAL void writes_through_a_local(Row &out, Row &shared) {
   }
 }
 
+static NOINLINE void update(const std::vector<u32 *> &places, u32 by) {
+  for (u32 *place : places)
+    *place = churn(*place + by);
+}
+
 SERIAL void keeps_shared_pointers(Row &out) {
   for (size_t i = 0; i < out.size(); i++) {
     u32 own = 0;
     std::vector<u32 *> places;
     for (u32 k = 0; k < 2 + out[i] % 3; k++)
       places.push_back(k % 2 ? &out[k] : &own);
-    for (u32 *place : places)
-      *place = churn(*place + i);
+    update(places, i);
   }
 }
 

@@ -17,6 +17,7 @@ Effects barrier(StringRef Kind, const Twine &Reason, const Instruction &I,
 Effects intrinsicEffects(const IntrinsicInst &Call) {
   switch (Call.getIntrinsicID()) {
   case Intrinsic::assume:
+  case Intrinsic::eh_typeid_for:
   case Intrinsic::experimental_noalias_scope_decl:
   case Intrinsic::lifetime_start:
   case Intrinsic::lifetime_end:

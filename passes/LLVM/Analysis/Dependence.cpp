@@ -63,6 +63,12 @@ Expr missesErrno(const Access &A, ExprContext &Context) {
   return isNonZero(A.Address - Context.atom(Atom::Errno, {}));
 }
 
+bool meetInOneIteration(const Access &A, const Access &B) {
+  std::optional<int64_t> Gap = (B.Address - A.Address).asConstant();
+  return Gap && *Gap < A.Size.asConstant().value_or(1) &&
+         -*Gap < B.Size.asConstant().value_or(1);
+}
+
 Expr areApart(const Hull &A, const Hull &B) {
   if (!A || !B)
     return {};
@@ -268,7 +274,7 @@ Expr Dependences::neverMeet(const Access &A, const Access &B, Scanning Scans) {
   if (areDistinct(A, B))
     return Context.constant(0);
   Expr Owned = differentOwners(A, B, [&](const Access &X, const Access &Y) {
-    return neverMeet(X, Y, Scanning::Never);
+    return meetInOneIteration(X, Y) ? Expr() : neverMeet(X, Y, Scanning::Never);
   });
   if (alwaysHolds(Owned))
     return Owned;

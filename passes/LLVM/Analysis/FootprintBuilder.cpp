@@ -8,6 +8,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 #include <cmath>
 #include <set>
 
@@ -46,6 +47,25 @@ bool isConstantMemory(const Value *Object) {
            "vtable pointer";
   const auto *Global = dyn_cast<GlobalVariable>(Object);
   return Global && Global->isConstant();
+}
+
+/// A test that is moved out of a loop gets frozen, in case the loop is empty. A
+/// read whose value matters still lies behind the test itself.
+void thaw(SmallVectorImpl<std::pair<Value *, bool>> &Conditions) {
+  using namespace PatternMatch;
+  for (size_t Next = 0; Next < Conditions.size() && Next < 8 * MaxFacts;) {
+    auto [Condition, Truth] = Conditions[Next];
+    Value *A = nullptr, *B = nullptr;
+    if (match(Condition, m_Freeze(m_Value(A)))) {
+      Conditions[Next].first = A;
+    } else if (Truth ? match(Condition, m_LogicalAnd(m_Value(A), m_Value(B)))
+                     : match(Condition, m_LogicalOr(m_Value(A), m_Value(B)))) {
+      Conditions[Next].first = A;
+      Conditions.insert(Conditions.begin() + Next + 1, {B, Truth});
+    } else {
+      ++Next;
+    }
+  }
 }
 
 /// Whether the function itself has begun to handle an exception by then.
@@ -344,6 +364,8 @@ void Builder::addThrough(Value *Pointer, const Access &A) {
 
 void Builder::add(Access A) {
   A.Steering.insert_range(Values.takeSteering());
+  if (isa<ConstantPointerNull>(A.Object) && isa<CallBase>(A.Inst))
+    return;
   if (isErrno(*A.Object))
     return Result.Does.add(errnoEffects(*A.Inst));
   // A copy made for the call is the callee's own, but until it is written it
@@ -464,7 +486,10 @@ void Builder::placeInScope(Access &A) {
     A.Steering.insert_range(Values.takeSteering());
   };
   Gather({A.Address, A.Size});
-  for (auto [Condition, Truth] : Values.conditionsOf(BB)) {
+  auto Conditions = Values.conditionsOf(BB);
+  if (!A.Writes)
+    thaw(Conditions);
+  for (auto [Condition, Truth] : Conditions) {
     size_t Before = A.Facts.size();
     for (Expr Fact : Values.factsFrom(Condition, Truth))
       if (A.Facts.size() < MaxFacts && bearsOn(Fact, Atoms) &&

@@ -49,6 +49,8 @@ private:
   void checkBetween(size_t First, size_t Second);
   Expr inPlace(ArrayRef<Pair> Pairs);
   Expr byInspectingHeaders(const Access &A, const Access &B);
+  bool listByAllocation();
+  bool listByRange();
   void inspect();
   void fail(const Access &A, const Access &B);
   void describeAliases();
@@ -63,6 +65,7 @@ private:
   /// Listed in the place of their buffers, and as written if those are.
   MapVector<const Access *, bool> Headers;
   std::deque<Access> Listings;
+  bool InspectsSteering = false;
   Expr Guard;
   LoopMemory Result;
 };
@@ -96,6 +99,10 @@ void Checker::formGroups() {
       Guard = allOf(Guard, missesErrno(A, Guard.context()));
     if (!steers(A))
       continue;
+    // Finding these first saves comparing ranges that rest on them.
+    for (const Access &Write : Loop.Print.Accesses)
+      if (Write.Writes && Write.Base == A.Base && meetInOneIteration(Write, A))
+        fail(Write, A);
     if (Expr Both = allOf(Guard, isAsExpected(A)))
       Guard = Both;
     else
@@ -137,8 +144,9 @@ Expr Checker::independent(const Access &A, const Access &B) {
   Expr Condition = Across(Scanning::Never);
   if (!alwaysHolds(Condition) && &A != &B)
     Condition = anyOf(Condition, Tests.neverMeet(A, B, Scanning::Never));
-  if (!Whole && !Condition)
-    Condition = Tests.ownedApart(A, B, Loop.Counter, Loop.Last);
+  if (!Whole && !alwaysHolds(Condition))
+    Condition =
+        anyOf(Condition, Tests.ownedApart(A, B, Loop.Counter, Loop.Last));
   // a[i] = a[i + 3] is parallel, but only for three iterations.
   if (const Atom *Bound = (Loop.Last - Loop.Last.constantTerm()).asAtom();
       Bound && Condition &&
@@ -270,6 +278,7 @@ void Checker::checkBetween(size_t First, size_t Second) {
     } else if (Loop.MayInspect && !AnyPrivate &&
                Inspector.couldSeparate(*A, *B)) {
       X.Inspected = Y.Inspected = true;
+      InspectsSteering |= steers(*A) || steers(*B);
       Disjoint = false;
       FirstInspected = FirstInspected.value_or(Pair(A, B));
     } else {
@@ -280,7 +289,36 @@ void Checker::checkBetween(size_t First, size_t Second) {
     Result.Aliases.Disjoint.emplace_back(First, Second);
 }
 
-void Checker::inspect() {
+/// Objects of several classes differ in size, so the fields of the largest
+/// would reach into a small one's neighbour. It is enough that they are
+/// different allocations.
+bool Checker::listByAllocation() {
+  SmallVector<std::pair<const Access *, bool>, 16> All(Headers.begin(),
+                                                       Headers.end());
+  for (const Group &G : Groups)
+    for (const Access *A : G.Accesses)
+      if (G.Inspected)
+        All.emplace_back(A, A->Writes);
+  auto IsOfOneClass = [](const Access *A) {
+    const auto *Call = dyn_cast<CallBase>(A->Site);
+    return Call && Call->hasFnAttr(Dispatcher);
+  };
+  if (InspectsSteering || none_of(make_first_range(All), IsOfOneClass) ||
+      !all_of(make_first_range(All), [&](const Access *A) {
+        return A->Base.innermost() == Loop.Counter &&
+               Tests.isStartOfAllocation(*A);
+      }))
+    return false;
+  return all_of(All, [&](auto Entry) {
+    Access Start;
+    Start.Base = Start.Address = Entry.first->Base;
+    Start.Size = Guard.context().constant(1);
+    Start.Writes = Entry.second;
+    return Inspector.addByIteration(Start);
+  });
+}
+
+bool Checker::listByRange() {
   bool Listed = true;
   for (auto [Index, G] : enumerate(Groups)) {
     if (!G.Inspected)
@@ -301,6 +339,11 @@ void Checker::inspect() {
     Own.Writes = Writes;
     Listed &= Inspector.addByIteration(Own);
   }
+  return Listed;
+}
+
+void Checker::inspect() {
+  bool Listed = listByAllocation() || listByRange();
   Expr Both = Listed ? allOf(Guard, Inspector.condition()) : Expr();
   if (!Both)
     fail(*FirstInspected->first, *FirstInspected->second);
@@ -320,6 +363,8 @@ void Checker::describeAliases() {
 
 LoopMemory Checker::run() {
   formGroups();
+  if (Result.Refused)
+    return std::move(Result);
   auto IsOpen = [&] {
     return Guard && (!Result.Refused || !Result.Unstable.empty());
   };

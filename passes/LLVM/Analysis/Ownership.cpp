@@ -15,7 +15,8 @@ bool holds(const Access &Outer, const Access &A) {
   return false;
 }
 
-/// Whether B is of a type that the container's elements are not.
+/// Whether B is of a type that the container's elements are not, or is a
+/// field where those are numbers.
 bool isNoElement(const OwningField &Container, const Access &B) {
   if (Container.Scalar.empty() && !Container.IsString)
     return false;
@@ -24,7 +25,8 @@ bool isNoElement(const OwningField &Container, const Access &B) {
     return true;
   StringRef Type = accessedType(B.tag());
   return !Type.empty() && Container.Scalar != "omnipotent char" &&
-         Type != Container.Scalar;
+         (Type != Container.Scalar ||
+          B.tag()->getOperand(0) != B.tag()->getOperand(1));
 }
 } // namespace
 
@@ -67,7 +69,7 @@ Expr Dependences::ownedApart(const Access &A, const Access &B,
     Expr Result = haveSameBase(X, Y)
                       ? apartAcross(X, Y, Counter, Last, Scanning::Never)
                       : Expr();
-    if (!alwaysHolds(Result) && &X != &Y)
+    if (!alwaysHolds(Result) && &X != &Y && !meetInOneIteration(X, Y))
       Result = anyOf(Result, neverMeet(X, Y, Scanning::Never));
     if (Result)
       return alwaysHolds(Result)

@@ -252,8 +252,45 @@ bool canMove(Value &Object, const Scope &Where, Summaries &Callees) {
   return true;
 }
 
-/// The store of `*p = *p op x`, given it or its load.
+/// For the store of `if (x > *p) *p = x`, where the test decides nothing else:
+/// its load, and the order in which x must stand to that.
+std::pair<LoadInst *, CmpInst::Predicate> guardOf(StoreInst &Store) {
+  BasicBlock *Then = Store.getParent(), *Fork = Then->getSinglePredecessor(),
+             *Join = Then->getSingleSuccessor();
+  auto *Branch = Fork ? dyn_cast<BranchInst>(Fork->getTerminator()) : nullptr;
+  auto *Compare = Branch && Branch->isConditional()
+                      ? dyn_cast<ICmpInst>(Branch->getCondition())
+                      : nullptr;
+  if (!Compare || !Compare->hasOneUse() || Compare->isEquality() ||
+      Then->size() != 2 || !is_contained(successors(Fork), Join) ||
+      any_of(Join->phis(),
+             [&](PHINode &Phi) {
+               return Phi.getIncomingValueForBlock(Then) !=
+                      Phi.getIncomingValueForBlock(Fork);
+             }) ||
+      Compare->hasSameSign())
+    return {};
+  CmpInst::Predicate Takes = Branch->getSuccessor(0) == Then
+                                 ? Compare->getPredicate()
+                                 : Compare->getInversePredicate();
+  unsigned Old = Compare->getOperand(0) == Store.getValueOperand();
+  auto *Load = dyn_cast<LoadInst>(Compare->getOperand(Old));
+  if (!Load || !Load->hasOneUse() || Load->getParent() != Fork ||
+      Compare->getOperand(1 - Old) != Store.getValueOperand() ||
+      Load->getPointerOperand() != Store.getPointerOperand() ||
+      any_of(make_range(Load->getIterator(), Fork->end()),
+             [](Instruction &Between) { return Between.mayWriteToMemory(); }))
+    return {};
+  return {Load, Old == 1 ? Takes : CmpInst::getSwappedPredicate(Takes)};
+}
+
+/// The store of that or of `*p = *p op x`, given it or its load.
 StoreInst *updateOf(Instruction *I) {
+  if (isa<LoadInst>(I) && I->hasOneUse() && isa<ICmpInst>(I->user_back()))
+    for (BasicBlock *Then : successors(I->getParent()))
+      if (auto *Store = dyn_cast<StoreInst>(&Then->front());
+          Store && guardOf(*Store).first == I)
+        return Store;
   for (unsigned Step = 0; Step < 2 && !isa<StoreInst>(I); ++Step) {
     if (!I->hasOneUse())
       return nullptr;
@@ -263,6 +300,8 @@ StoreInst *updateOf(Instruction *I) {
 }
 
 LoadInst *loadUpdatedBy(StoreInst &Store) {
+  if (LoadInst *Tested = guardOf(Store).first)
+    return Tested;
   auto *Op = dyn_cast<Instruction>(Store.getValueOperand());
   if (!Op || !Op->hasOneUse() || !isa<BinaryOperator, MinMaxIntrinsic>(Op))
     return nullptr;
@@ -285,14 +324,16 @@ std::optional<heddle_buffer_kind> kindOf(StoreInst &Store) {
   if (Bits < 8 || !isPowerOf2_32(Bits) || Store.getAlign().value() < Bits / 8 ||
       !loadUpdatedBy(Store))
     return std::nullopt;
-  auto *Op = cast<Instruction>(Store.getValueOperand());
-  if (const auto *Extreme = dyn_cast<MinMaxIntrinsic>(Op)) {
-    bool Least = ICmpInst::isLT(Extreme->getPredicate());
-    if (Extreme->isSigned())
+  auto [Tested, Takes] = guardOf(Store);
+  const auto *Extreme = dyn_cast<MinMaxIntrinsic>(Store.getValueOperand());
+  if (Tested || Extreme) {
+    Takes = Tested ? Takes : Extreme->getPredicate();
+    bool Least = ICmpInst::isLT(Takes) || ICmpInst::isLE(Takes);
+    if (ICmpInst::isSigned(Takes))
       return Least ? HEDDLE_BUFFER_SMIN : HEDDLE_BUFFER_SMAX;
     return Least ? HEDDLE_BUFFER_UMIN : HEDDLE_BUFFER_UMAX;
   }
-  switch (Op->getOpcode()) {
+  switch (cast<Instruction>(Store.getValueOperand())->getOpcode()) {
   case Instruction::Add:
   case Instruction::Sub:
     return HEDDLE_BUFFER_ADD;

@@ -314,9 +314,9 @@ void LoopOutliner::redirectAccumulators(BlockLoop &Body,
     Address = Move(Address);
     Copy->dropPoisonGeneratingAnnotations();
     Copy->setMetadata(LLVMContext::MD_noundef, nullptr);
-    if (Store)
-      cast<Instruction>(Store->getValueOperand())
-          ->dropPoisonGeneratingAnnotations();
+    if (auto *Sum =
+            Store ? dyn_cast<Instruction>(Store->getValueOperand()) : nullptr)
+      Sum->dropPoisonGeneratingAnnotations();
   }
 }
 

@@ -16,7 +16,7 @@ constexpr unsigned MaxRounds = 6;
 /// The serial part of a loop is mostly waiting on its own latency, which the
 /// cost model does not see.
 constexpr double MaxReplayShare = 1.0 / 6;
-constexpr double InspectableCycles = 250;
+constexpr double InspectableCycles = 80;
 /// An iteration must take this long for its term to be worth adding apart.
 constexpr double OrderedTermCycles = 32;
 /// With this many iterations, a loop fills any machine by itself.

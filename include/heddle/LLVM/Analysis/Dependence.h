@@ -25,6 +25,9 @@ Expr isAsExpected(const Access &Read);
 /// For code that sets errno: the access is not to errno through a pointer.
 Expr missesErrno(const Access &A, ExprContext &Context);
 
+/// Whether the two overlap whenever their variables are equal.
+bool meetInOneIteration(const Access &A, const Access &B);
+
 inline bool mayConflict(const Access &A, const Access &B) {
   return A.Writes || B.Writes;
 }
@@ -41,6 +44,11 @@ public:
   /// A proof, from what the pointers are derived from.
   bool areDistinct(const Access &A, const Access &B);
   bool areDistinct(const llvm::Value *A, const llvm::Value *B);
+
+  /// Whether its base is where an allocation begins.
+  bool isStartOfAllocation(const Access &A) {
+    return Pointers.isStartOfAllocation(A.Object, For);
+  }
 
   Hull hull(const Access &A, Scanning Scans);
   Hull hull(llvm::ArrayRef<const Access *> Accesses, Scanning Scans);
