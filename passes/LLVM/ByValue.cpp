@@ -18,7 +18,7 @@ namespace heddle {
 
 namespace {
 constexpr size_t MaxFields = 24, MaxCopiedInstructions = 20000;
-constexpr unsigned MaxDepth = 4;
+constexpr unsigned MaxDepth = 4, CopyAlignment = 64;
 
 /// What a function reads through one argument: the type at each offset.
 using Fields = std::map<int64_t, Type *>;
@@ -50,9 +50,7 @@ Function *copyableCallee(const CallBase &Call) {
                !Call.isMustTailCall() && !Call.hasOperandBundles() &&
                isa<CallInst, InvokeInst>(Call);
   // Nothing promises that such a body is the one that would have run.
-  return Plain && (!F->hasAvailableExternallyLinkage() || isImported(*F))
-             ? F
-             : nullptr;
+  return Plain && !F->hasAvailableExternallyLinkage() ? F : nullptr;
 }
 
 /// False if the pointer serves for anything but reading fixed fields.
@@ -67,6 +65,8 @@ bool ValuePasser::addFields(const Value &Pointer, int64_t Offset, Fields &Found,
     APInt By(64, 0);
     if (const auto *Load = dyn_cast<LoadInst>(I))
       return Load->isSimple() && Load->getType()->isSingleValueType() &&
+             Load->getAlign() <=
+                 commonAlignment(Align(CopyAlignment), Offset) &&
              Add(Offset, Load->getType());
     if (const auto *Step = dyn_cast<GetElementPtrInst>(I))
       return Step->getType()->isPointerTy() &&
@@ -144,15 +144,16 @@ Function *ValuePasser::copyOf(Function &F,
   Copy->setLinkage(GlobalValue::InternalLinkage);
   Copy->setDSOLocal(true);
   Copy->removeFnAttr(Attribute::Memory);
-  clearImported(*Copy);
 
   IRBuilder<> B(&Copy->getEntryBlock(), Copy->getEntryBlock().begin());
   Argument *Next = Copy->arg_begin() + F.arg_size();
   for (auto &[Index, Each] : Passed) {
     auto [Last, LastType] = *Each.rbegin();
-    AllocaInst *Own = B.CreateAlloca(ArrayType::get(
-        B.getInt8Ty(), Last + F.getDataLayout().getTypeStoreSize(LastType)));
-    Own->setAlignment(Align(64));
+    uint64_t Bytes =
+        std::max<uint64_t>(Last + F.getDataLayout().getTypeStoreSize(LastType),
+                           F.getParamDereferenceableBytes(Index));
+    AllocaInst *Own = B.CreateAlloca(ArrayType::get(B.getInt8Ty(), Bytes));
+    Own->setAlignment(Align(CopyAlignment));
     for (auto [At, T] : Each)
       B.CreateAlignedStore(Next++,
                            B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Own, At),

@@ -60,7 +60,7 @@ private:
   uint64_t Bytes, CellBytes;
   /// The rest is padding, which a copy may read but which holds nothing.
   BitVector Written;
-  /// Its address goes where its uses cannot be followed.
+  /// A call may keep its address.
   bool Escapes = false;
   DenseMap<const BasicBlock *, BitVector> LiveIn;
 };
@@ -134,10 +134,13 @@ bool Liveness::collect(Value &Pointer, Offset At) {
     }
     Touch T{&U, BitVector(Written.size()), BitVector(Written.size()), false};
     auto *Call = dyn_cast<CallBase>(I);
-    if (isa<PHINode>(I))
-      return false;
-    if (Call ? !addCall(T, *Call, At) : !addAccess(T, At))
+    if (Call ? !addCall(T, *Call, At) : !addAccess(T, At)) {
+      // The optimizer could reuse a mere computation on the address in a later
+      // life of the variable.
+      if (!Call || !Call->mayWriteToMemory() || Call->getType()->isPointerTy())
+        return false;
       Escapes = T.Writes = true;
+    }
     Touches.push_back(std::move(T));
   }
   return true;

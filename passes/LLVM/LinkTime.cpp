@@ -70,18 +70,20 @@ void remarkOnDeferral(Module &M, FunctionAnalysisManager &FAM) {
   }
 }
 
-/// Shows the analyses each imported function as a definition that anyone may
-/// call. Other bodies of that linkage, such as C's inline definitions, may
-/// differ from the ones that run.
+/// Shows the analyses each imported function that nothing can replace as an
+/// inline function, which is also what it is like: another file's copy runs,
+/// unless this one is made local. Other bodies of that linkage, such as C's
+/// inline definitions, may differ from the ones that run.
 void adoptImports(Module &M) {
   for (Function &F : M) {
     if (!F.hasAvailableExternallyLinkage())
       continue;
-    bool Odr = F.getFnAttribute(Deferred).getValueAsString() == "odr";
-    if (F.hasFnAttribute(Deferred) || F.hasMetadata("thinlto_src_module")) {
+    bool Defined =
+        F.hasFnAttribute(Deferred) || F.hasMetadata("thinlto_src_module");
+    if ((Defined && F.isDSOLocal()) ||
+        F.getFnAttribute(Deferred).getValueAsString() == "odr") {
       F.addFnAttr(Imported);
-      F.setLinkage(Odr ? GlobalValue::WeakODRLinkage
-                       : GlobalValue::ExternalLinkage);
+      F.setLinkage(GlobalValue::LinkOnceODRLinkage);
     } else {
       F.deleteBody();
     }
@@ -89,9 +91,9 @@ void adoptImports(Module &M) {
 }
 } // namespace
 
-bool isImported(const Function &F) { return F.hasFnAttribute(Imported); }
-
-void clearImported(Function &Copy) { Copy.removeFnAttr(Imported); }
+bool isImported(const Function &F) {
+  return F.hasFnAttribute(Imported) && !F.hasLocalLinkage();
+}
 
 bool deferToLink(Module &M, FunctionAnalysisManager &FAM,
                  const Options &Chosen) {

@@ -44,6 +44,19 @@ void numberRegions(Planner &Module) {
   }
 }
 
+/// The regions of an imported function are its own file's business. All that
+/// matters here is that a call to it may enter the runtime.
+void leaveImports(Planner &Module) {
+  for (auto &[F, Plan] : Module.Plans) {
+    if (!isImported(*F))
+      continue;
+    FunctionPlan Empty;
+    Empty.F = Plan.F;
+    Empty.EntersRegions = Plan.EntersRegions;
+    Plan = std::move(Empty);
+  }
+}
+
 /// A switch over all the values of an enum has a default that cannot be
 /// reached, but looks like a way out of the loop. A long one keeps it, for its
 /// jump table.
@@ -119,9 +132,7 @@ bool parallelize(Module &M, FunctionAnalysisManager &FAM,
   std::unique_ptr<Planner> Planned = plan(M, FAM, Chosen);
   if (specializeForCallers(*Planned))
     Planned = plan(M, FAM, Chosen);
-  // The regions of an imported function are its own file's business.
-  Planned->Plans.remove_if(
-      [](auto &Entry) { return isImported(*Entry.first); });
+  leaveImports(*Planned);
   numberRegions(*Planned);
 
   // Plans point into their callees, so nothing changes until all are reported.

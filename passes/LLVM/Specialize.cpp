@@ -1,5 +1,4 @@
 #include "heddle/LLVM/Specialize.h"
-#include "heddle/LLVM/LinkTime.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -58,7 +57,6 @@ bool specializeForCallers(Planner &Module) {
     Copy->setName(F->getName() + ".specialized");
     Copy->setLinkage(GlobalValue::InternalLinkage);
     Copy->setComdat(nullptr);
-    clearImported(*Copy);
     F->addFnAttr(LeftToOutsiders);
     Insiders.push_back(Copy);
   }

@@ -17,8 +17,6 @@ Stage parallelizeLinked;
 
 /// Whether F is here only to be looked at: its code comes from another file.
 bool isImported(const llvm::Function &F);
-/// For a copy of such a function, which is this file's own.
-void clearImported(llvm::Function &Copy);
 
 } // namespace heddle
 
