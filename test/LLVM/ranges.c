@@ -224,3 +224,28 @@ void place(int *board, int depth, int n, long *count) {
       place(board, depth + 1, n, count);
   }
 }
+
+struct Queens {
+  int n;
+  char column[32], diagonal[64];
+  long count;
+};
+
+// A member that is written leaves the others fit to be bounds.
+// CHECK-LABEL: Footprint of queens:
+// CHECK-DAG: reads %q at 0, 4 bytes
+// CHECK-DAG: writes %q at 104, 8 bytes
+// CHECK-DAG: writes %q at [[X:x[0-9]+]] + 4, 1 bytes
+// CHECK-DAG: [[X]] <= assume({{.*}}, 2*load.s32(%q) + 3{{[01]}})
+void queens(struct Queens *q, int row) {
+  if (row == q->n) {
+    q->count++;
+    return;
+  }
+  for (int i = 0; i < q->n; i++)
+    if (!q->column[i] && !q->diagonal[row + i]) {
+      q->column[i] = q->diagonal[row + i] = 1;
+      queens(q, row + 1);
+      q->column[i] = q->diagonal[row + i] = 0;
+    }
+}

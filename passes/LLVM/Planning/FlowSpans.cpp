@@ -161,7 +161,8 @@ bool Describer::isOwn(const Access &A) const {
 }
 
 /// That no call of the function overwrites what its summary rests on. This is
-/// tested in the middle of the call, so it cannot rest on those loads itself.
+/// tested in the middle of the call, so the ranges in it cannot rest on those
+/// loads.
 Expr Describer::keepsItsLoads(Dependences &Tests) {
   const Summary &Whole = Module.Callees.of(Where.View.F);
   std::deque<Access> Vague;
@@ -171,7 +172,7 @@ Expr Describer::keepsItsLoads(Dependences &Tests) {
       if (Read.Writes || !Whole.Steering.contains(Read.Inst) || !Write.Writes)
         continue;
       Expr Apart = Tests.neverMeet(Read, Write, Scanning::Never);
-      if (Apart.has(ExprNode::Loads)) {
+      if (bare(Apart).has(ExprNode::Loads)) {
         Access &Anywhere = Vague.emplace_back(Write);
         Anywhere.Address = Anywhere.Size = {};
         Apart = Tests.neverMeet(Read, Anywhere, Scanning::Never);

@@ -13,7 +13,7 @@ namespace heddle::ranges {
 namespace {
 /// One for each bit of an InputSet.
 constexpr size_t MaxInputs = 64;
-constexpr size_t MaxInputsWithCells = 32;
+constexpr size_t MaxInputsWithCells = 32, MaxWrites = 16;
 constexpr unsigned MaxFrames = 12;
 
 /// Whether a call to something unknown leaves the program's memory alone.
@@ -96,13 +96,16 @@ std::optional<unsigned> Walker::cell(Expr Address, Value *Load) {
     return std::nullopt;
   unsigned Of = M.Roots.at(Base).Input;
   std::optional<int64_t> Offset = (Address - Context.of(Base)).asConstant();
-  if (!Offset || !P.Inputs[Of].HasCells)
+  if (!Offset || std::abs(*Offset) > INT32_MAX || !P.Inputs[Of].HasCells)
     return std::nullopt;
   for (auto [Index, In] : enumerate(P.Inputs))
     if (In.CellOf == Of && In.Offset == Offset &&
         In.Source->getType() == Load->getType())
-      return Index;
-  if (P.Inputs.size() >= MaxInputsWithCells)
+      return In.Stays ? std::optional<unsigned>(Index) : std::nullopt;
+  if (P.Inputs.size() >= MaxInputsWithCells ||
+      any_of(P.Inputs[Of].Is.Writes, [&](const Write &Each) {
+        return Each.mayHit(*Offset, Load->getType());
+      }))
     return std::nullopt;
   return addInput({Load, Of, *Offset});
 }
@@ -112,6 +115,28 @@ void Walker::forbidCells(Input &Of) {
     M.Regrouped |= any_of(P.Inputs, [&](const Input &In) {
       return In.CellOf && &P.Inputs[*In.CellOf] == &Of;
     });
+}
+
+void Walker::noteWrite(Expr Address, Write What) {
+  const Atom *Base = M.rootOf(Address);
+  if (M.Roots.at(Base).Is != Root::Given)
+    return;
+  unsigned Index = M.Roots.at(Base).Input;
+  Input &Through = P.Inputs[Index];
+  Expr Offset = Address - Context.of(Base);
+  What.Offset = int64_t(std::clamp<Wide>(
+      Wide(What.Offset) + Offset.constantTerm(), INT32_MIN, INT32_MAX));
+  What.Size = Offset.asConstant() && What.Size < INT32_MAX ? What.Size : 0;
+  // In an array, or with too many to list, any write may be anywhere.
+  if (Through.Is.Moves || Through.Is.Writes.size() >= MaxWrites)
+    What = {0, 0, nullptr};
+  if (is_contained(Through.Is.Writes, What))
+    return;
+  Through.Is.Writes.push_back(What);
+  M.Changed = true;
+  for (Input &In : P.Inputs)
+    if (In.CellOf == Index && What.mayHit(In.Offset, In.Source->getType()))
+      M.Regrouped |= std::exchange(In.Stays, false);
 }
 
 void Walker::shareArray(Expr A, Expr B) {
@@ -262,7 +287,7 @@ void Walker::recurse(Procedure &Callee,
     if (Callee.isLive(Index) && Object.asAtom())
       Own = cell(Object + In.Offset, In.Source);
     if (Callee.isLive(Index) && !Own) {
-      Callee.Inputs[*In.CellOf].HasCells = false;
+      Callee.Inputs[Index].Stays = false;
       M.Regrouped = true;
     }
     Actuals.push_back(Own ? valueOfInput(*Own) : Ideal());
@@ -320,10 +345,8 @@ void Walker::bind(Call &C, unsigned Index, ArrayRef<Ideal> Actuals) {
                       noteUnit(Address, /*WithConstant=*/true);
                       if (From.Is == Root::Given && !Address.asAtom())
                         M.learn(In.Is.Moves, true);
-                      if (From.Is == Root::Given && In.Is.Written) {
-                        M.learn(P.Inputs[From.Input].Is.Written, true);
-                        forbidCells(P.Inputs[From.Input]);
-                      }
+                      for (Write Each : SmallVector(In.Is.Writes))
+                        noteWrite(Address, Each);
                     });
     note(Actual, &Input::Use::Addresses);
   } else {

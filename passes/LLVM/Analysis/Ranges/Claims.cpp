@@ -57,7 +57,7 @@ const Input *pitchInput(const Claim &C) {
               (!Best || Merit(&P.Inputs[*Index]) > Merit(Best)))
             Best = &P.Inputs[*Index];
   for (const Input &In : P.Inputs) {
-    if (Best || In.Is.Compared || In.Is.Halved || In.isPointer())
+    if (Best || In.Is.Compared || In.Is.Halved || In.Is.Steps || In.isPointer())
       continue;
     SmallVector<Expr, 8> Times;
     for (const Claim::Reach &R : C.Reaches)
@@ -289,7 +289,8 @@ void Claims::guessBounds(Claim &C, Claim::Axis &Along) {
   };
   auto Below = [&](Expr End) {
     Along.Bounds.guess(End - Position,
-                       {-Unit - 1, -1, Unit - 1, 2 * Unit - 1, 3 * Unit - 1});
+                       {-Unit - 1, -1, Unit - 1, 2 * Unit - 1, 3 * Unit - 1,
+                        Along.MostConstant - Unit, Along.MostConstant});
   };
   auto Walks = Along.Walks;
   Walks.emplace_back(Zero, Unit);
@@ -297,7 +298,7 @@ void Claims::guessBounds(Claim &C, Claim::Axis &Along) {
   for (auto [Start, Stride] : Walks) {
     Above(Start);
     Below(Start);
-    Along.Bounds.guess(Position - Start, {-Along.LeastConstant});
+    Along.Bounds.guess(Position - Start, {-Along.LeastConstant, 0});
     Along.Bounds.guess(Start - Position, {Along.MostConstant});
     for (Expr Extent : Extents[C.Of]) {
       for (int64_t Step : {Unit, Stride ? Stride : Unit}) {

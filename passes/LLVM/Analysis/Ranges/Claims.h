@@ -19,7 +19,8 @@ struct Claim {
     int64_t Unit = 0;
     /// Where walks along it start, and their strides.
     llvm::SmallVector<std::pair<Expr, int64_t>, 4> Walks;
-    int64_t LeastConstant = 0, MostConstant = 0;
+    /// Of the constant parts of its positions.
+    int64_t LeastConstant = INT32_MAX, MostConstant = 0;
   };
   /// An access, or a call and a claim of its callee.
   struct Reach {

@@ -12,9 +12,16 @@ constexpr unsigned MaxPasses = 32;
 constexpr size_t MaxProcedures = 24;
 } // namespace
 
+bool Write::mayHit(int64_t Cell, const Type *Holding) const {
+  if (Size == 0)
+    return (!Of || Of == Holding) && Offset <= std::max<int64_t>(Cell, 0);
+  return Offset < Cell + symbolicWidth(Holding) / 8 && Cell < Offset + Size;
+}
+
 bool Procedure::isLive(unsigned Index) const {
   std::optional<unsigned> Base = Inputs[Index].CellOf;
-  return !Base || (Inputs[*Base].HasCells && isLive(*Base));
+  return !Base ||
+         (Inputs[Index].Stays && Inputs[*Base].HasCells && isLive(*Base));
 }
 
 std::optional<unsigned> Procedure::inputFor(const Atom *Symbol) const {

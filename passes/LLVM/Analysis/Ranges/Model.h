@@ -28,6 +28,18 @@ struct Ideal {
   bool Exact = false;
 };
 
+/// A write through a pointer, as far as it bears on the cells there.
+struct Write {
+  int64_t Offset;
+  /// 0 for one that moves on from that offset.
+  int64_t Size;
+  const llvm::Type *Of;
+
+  bool operator==(const Write &) const = default;
+  /// A guess, since whoever relies on a cell must show that it stays the same.
+  bool mayHit(int64_t Cell, const llvm::Type *Holding) const;
+};
+
 /// What a procedure is given: an argument, the address of a global, or a cell
 /// of memory that it never writes, such as the data pointer of a vector.
 struct Input {
@@ -42,13 +54,15 @@ struct Input {
   /// Pointers that are compared or subtracted point into one array. The others
   /// are stated as the first plus a multiple of its Unit.
   unsigned First = 0;
-  bool HasCells = true;
+  /// Whether it may have cells; for a cell, whether it may still be one.
+  bool HasCells = true, Stays = true;
 
   /// What the walks so far have shown.
   struct Use {
     /// At first, a multiple of every likely size of an element.
     int64_t Unit = int64_t(1024) * 9 * 25 * 7 * 11 * 13;
-    bool Inexact = false, Written = false;
+    bool Inexact = false;
+    llvm::SmallVector<Write, 2> Writes = {};
     bool Compared = false, ComparedWithVariable = false;
     bool Addresses = false, Multiplies = false;
     /// Some call passes another value for it; the result of a division.

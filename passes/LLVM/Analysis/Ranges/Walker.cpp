@@ -232,10 +232,11 @@ void Walker::touch(Instruction &I, Value *Pointer, Expr Size, bool Writes) {
                     note(Address, &Input::Use::Addresses);
                     noteProducts(Address);
                     noteUnit(Address, /*WithConstant=*/false);
-                    if (From.Is == Root::Given && Writes) {
-                      M.learn(P.Inputs[From.Input].Is.Written, true);
-                      forbidCells(P.Inputs[From.Input]);
-                    }
+                    if (Writes)
+                      noteWrite(
+                          Address,
+                          {0, Size.asConstant().value_or(0),
+                           isa<StoreInst>(I) ? getLoadStoreType(&I) : nullptr});
                   });
 }
 

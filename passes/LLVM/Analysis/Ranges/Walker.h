@@ -98,6 +98,7 @@ private:
   std::optional<unsigned> cell(Expr Address, llvm::Value *Load);
   Ideal valueOfInput(unsigned Index) const;
   void forbidCells(Input &Of);
+  void noteWrite(Expr Address, Write What);
   void shareArray(Expr A, Expr B);
   void noteUnit(Expr Address, bool WithConstant);
   void note(Expr E, bool Input::Use::*Role);
