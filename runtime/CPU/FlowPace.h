@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace heddle::rt {
 
@@ -65,6 +66,28 @@ private:
   int Reserve, MostReserve;
   Cycles Credit, Plenty;
   int Shortfalls = 0;
+};
+
+/// Notices when tasks that could overlap keep taking as long as one thread
+/// would.
+class GainWatch {
+public:
+  /// For each item as it retires.
+  void note(Cycles Took, uint32_t Window, Cycles (*Clock)()) {
+    Done += Took;
+    if (++Items < 2 * Window)
+      return;
+    Cycles Now = Clock(), Elapsed = Now - std::exchange(Since, Now);
+    Losses = Done > Elapsed + (Elapsed / 16) ? 0 : Losses + 1;
+    Done = Items = 0;
+  }
+
+  /// A wavefront starts narrow, and another process may hold a thread up.
+  [[nodiscard]] bool isAbsent() const { return Losses > 6; }
+
+private:
+  Cycles Since = 0, Done = 0;
+  uint32_t Items = 0, Losses = 0;
 };
 
 } // namespace heddle::rt

@@ -123,9 +123,12 @@ void FlowRun::payWages(Worker &Me) const {
 }
 
 // For the tasks of a loop, the alternative to overhead is one thread.
-void FlowRun::noteRetired(Worker &Me, Cycles Took) const {
-  if (!isRecursive())
-    Me.Pacing.earn(Took / (Me.Lonely < Layout.Window ? 3 : WorkPerOverhead));
+void FlowRun::noteRetired(Worker &Me, Cycles Took) {
+  if (isRecursive())
+    return;
+  Me.Pacing.earn(Took / (Me.Lonely < Layout.Window ? 3 : WorkPerOverhead));
+  if (Team)
+    Gains.note(Took, Layout.Window, now);
 }
 
 void FlowRun::charge(Worker &Me, Cycles Cost, Frame &Items) {
@@ -145,7 +148,8 @@ void FlowRun::charge(Worker &Me, Cycles Cost, Frame &Items) {
     Items.direct = Direct;
   }
   int Patience = Entry.has(HEDDLE_REGION_HAS_INNER) ? 0 : 2;
-  Items.leave |= IsChain || Me.Pacing.shortfalls() > Patience;
+  Items.leave |=
+      IsChain || Gains.isAbsent() || Me.Pacing.shortfalls() > Patience;
 }
 
 void FlowRun::beforeTask(bool MoreIsReady) {

@@ -89,7 +89,7 @@ public:
   void noteTask(Worker &Me, bool Overlaps);
   /// Accounts for a deferred item. May ask the driver to defer less.
   void charge(Worker &Me, Cycles Cost, Frame &Items);
-  void noteRetired(Worker &Me, Cycles Took) const;
+  void noteRetired(Worker &Me, Cycles Took);
   /// Call around each task.
   void beforeTask(bool MoreIsReady);
   void afterTask(Worker &Me);
@@ -131,6 +131,7 @@ private:
   unsigned OwnerThread = 0;
   unsigned Post = 0;
   Cycles Start = 0;
+  GainWatch Gains;
   Job *Outer = Self.Current;
   std::optional<Helpers> Team;
   char *RootState = nullptr;

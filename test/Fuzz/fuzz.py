@@ -15,10 +15,12 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-from kernels import program
+import flows
+import kernels as loops
 
 INPUTS = Path(__file__).resolve().parent / "Inputs"
 INCLUDES = [f"-I{INPUTS}", f"-I{INPUTS.parents[2] / 'include'}"]
+FAMILIES = {"loops": loops.program, "flows": flows.program}
 TIMEOUT_SECONDS = 600
 # Unlike the timeout, this reaches the compiler behind the driver, and load does not trip it.
 CPU_SECONDS = 60
@@ -67,7 +69,8 @@ def check(seed: int, options: argparse.Namespace) -> Counter[str]:
     flags = random_flags(random) + options.flags
     mode = random.choice(["lanes", "lanes", "lanes", "tasks"])
     source, binary = options.folder / f"{seed}.c", str(options.folder / "program")
-    source.write_text(f"// {shlex.join(flags)}\n{program(seed, options.kernels)}")
+    program = FAMILIES[options.family](seed, options.kernels)
+    source.write_text(f"// {shlex.join(flags)}\n{program}")
     common = ["-w", *INCLUDES, str(source), str(options.folder / "harness.o"), "-lm", "-o", binary]
 
     # The result does not depend on the flags, and optimizing would double the time.
@@ -94,6 +97,7 @@ def main() -> int:
     add = parser.add_argument
     add("folder", type=Path, help="for the programs")
     add("--seed", type=int, default=1, help="of the first program")
+    add("--family", choices=FAMILIES, default="loops", help="of kernels")
     add("--programs", type=int, default=10)
     add("--kernels", type=int, default=40, help="in each program")
     add("--flags", type=shlex.split, default=[], help="for Heddle's build")
@@ -115,7 +119,8 @@ def main() -> int:
     kernels = (options.programs - failures) * options.kernels
     print(
         f"{kernels} kernels agree; {parallel['any']} ran in parallel: "
-        f"{parallel['loop']} with a loop, {parallel['graph']} with a graph"
+        f"{parallel['loop']} with a loop, {parallel['graph']} with a graph, "
+        f"{parallel['flow']} with a flow"
     )
     if parallel["any"] < options.least_share * kernels:
         print("error: too few kernels ran in parallel")

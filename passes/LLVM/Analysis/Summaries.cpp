@@ -16,6 +16,11 @@ constexpr size_t MaxInstructions = 30000, MaxAccesses = 160, MaxVersions = 8;
 constexpr unsigned MaxRounds = 8, MaxCallDepth = 64;
 constexpr int64_t GuessedRecursionCycles = 20000;
 
+bool hasFixedHolder(const Access &A) {
+  return A.Holder && isa<Argument, Constant>(A.Holder->Object) &&
+         (A.Holder->Address - A.Holder->Base).asConstant();
+}
+
 /// Forgets ranges, which leaves one read and one write for each object and
 /// type.
 void coarsen(Summary &S) {
@@ -30,7 +35,11 @@ void coarsen(Summary &S) {
       Whole.Writes = A.Writes;
       if (isa<Argument, Constant>(A.Object))
         Whole.Base = A.Base;
+      Whole.Holder = A.Holder;
     }
+    if (!hasFixedHolder(A) ||
+        (Whole.Holder && Whole.Holder->Address != A.Holder->Address))
+      Whole.Holder.reset();
     Whole.Reads |= A.Reads;
   }
   S.Accesses.clear();
@@ -198,7 +207,8 @@ void Summaries::solveCycle(ArrayRef<Function *> Members) {
   auto Shape = [](const Summary &S) {
     auto Both =
         count_if(S.Accesses, [](auto &A) { return A.Reads && A.Writes; });
-    return std::tuple(S.Accesses.size(), Both, S.Does.key());
+    return std::tuple(S.Accesses.size(), Both,
+                      count_if(S.Accesses, hasFixedHolder), S.Does.key());
   };
   for (Function *F : Members)
     entry(*F).Versions.push_back(Recursive({}));

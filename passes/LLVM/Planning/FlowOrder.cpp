@@ -15,6 +15,17 @@ bool mayBeLate(const FlowItem &I) {
   return I.Movable && !I.Drains && !I.mayFail();
 }
 
+/// What stays true of the access from one run of its item to another.
+Access withoutPlace(const Access &A) {
+  Access Whole;
+  Whole.Inst = Whole.Site = A.Inst;
+  Whole.Object = A.Object;
+  Whole.Owns = A.Owns;
+  if (A.Holder)
+    Whole.Holder = std::make_shared<Access>(withoutPlace(*A.Holder));
+  return Whole;
+}
+
 class Orderer {
 public:
   Orderer(FlowBody &Body, const Scope &Where, Planner &Module, unsigned For)
@@ -68,11 +79,7 @@ bool Orderer::mayMeet(const FlowSpan &A, const FlowSpan &B) {
   if (Distinct || (A.Begin && B.Begin))
     return !Distinct;
   auto Anywhere = [&](const Access &Sample) -> const Access & {
-    Access &Whole = Compared.emplace_back();
-    Whole.Inst = Whole.Site = Sample.Inst;
-    Whole.Object = Sample.Object;
-    Whole.Owns = Sample.Owns;
-    return Whole;
+    return Compared.emplace_back(withoutPlace(Sample));
   };
   for (const Access &X : A.Samples)
     for (const Access &Y : B.Samples)
@@ -91,8 +98,10 @@ bool Orderer::mustMeet(const FlowSpan &A, const FlowSpan &B) {
   };
   if (A.Object && B.Object && !(A.Object == B.Object && IsFixed(A.Object)))
     return false;
-  return !A.Begin || !B.Begin ||
-         (A.Begin == B.Begin && IsFixed(A.Begin) && A.Columns.empty());
+  return !A.Begin || !B.Begin || (A.Begin == B.Begin && IsFixed(A.Begin)) ||
+         (Body.TheLoop && IsFixed(A.Begin) && IsFixed(B.Begin) &&
+          A.Samples[0].Object == B.Samples[0].Object &&
+          !isPlausible(anyOf(A.Begin - B.End, B.Begin - A.End)));
 }
 
 /// No item has been deferred since the span's object was allocated.
@@ -358,6 +367,7 @@ std::optional<Refusal> Orderer::findOverlap() {
         Why = Why.Kind.empty() ? *Stop : Why;
         if (I.Drains || I.Runs != FlowItem::Task)
           continue;
+        Pending.push_back(Open[Next]);
       } else if (I.Runs == FlowItem::Task && I.Recursive == Task.Recursive) {
         return std::nullopt;
       } else if (I.Runs == FlowItem::Late) {

@@ -107,8 +107,14 @@ void merge(FlowSpan &Into, const FlowSpan &From, bool Near) {
     X = {minOf(X.Pitch, Y.Pitch), minOf(X.First, Y.First),
          maxOf(X.Last, Y.Last)};
   Into.RestsOnLoads |= From.RestsOnLoads;
+  auto OwnerOf = [](const Access &A) {
+    return A.Holder ? std::pair(A.Holder->Object, A.Holder->Holder.get())
+                    : std::pair<Value *, const Access *>();
+  };
   for (const Access &A : From.Samples)
-    if (none_of(Into.Samples, [&](auto &B) { return A.tag() == B.tag(); }))
+    if (none_of(Into.Samples, [&](auto &B) {
+          return A.tag() == B.tag() && OwnerOf(A) == OwnerOf(B);
+        }))
       Into.Samples.push_back(A);
 }
 

@@ -33,7 +33,9 @@ std::optional<Refusal> admitCode(FlowRegion &R, const Scope &Where,
                                  const Effects &Does, Planner &Module,
                                  unsigned For) {
   if (Does.DisturbsTeam)
-    return Does.Barrier.value_or(Refusal{"Unsupported", "it may not return"});
+    return Does.Barrier ? Does.Barrier
+                        : Does.failure().value_or(
+                              Refusal{"Unsupported", "it may not return"});
   FailurePlan Own = findFailures(Where, Does, Module, For);
   if (std::optional<Refusal> Why = checkFailures(Own, Where))
     return Why;

@@ -72,6 +72,20 @@ const Theorem::Range *rangeOf(const Access &A, const Theorem &Proved) {
   return Found;
 }
 
+/// The container that owns whatever the summary reaches through the object.
+std::shared_ptr<const Access> commonHolder(const Summary &S,
+                                           const Value *Object) {
+  std::shared_ptr<const Access> Found;
+  for (const Access &A : S.Accesses) {
+    if (A.Object != Object)
+      continue;
+    if (!A.Holder || (Found && Found->Address != A.Holder->Address))
+      return nullptr;
+    Found = A.Holder;
+  }
+  return Found;
+}
+
 void addFor(Access A, const Witnesses &By, Summary &To) {
   for (Instruction *Witness : make_second_range(By)) {
     A.Inst = A.Site = Witness;
@@ -182,6 +196,7 @@ std::optional<Summary> Ranges::ofRecursion(Function &F, const Summary &Plain) {
     A.Object = Through.first;
     A.Writes = Through.second;
     A.Reads = !A.Writes;
+    A.Holder = commonHolder(Plain, A.Object);
     addFor(A, By, Result);
   }
   Result.Variables = std::move(Stated.Variables);
