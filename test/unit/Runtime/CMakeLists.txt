@@ -35,7 +35,7 @@ target_compile_definitions(
                       STATIC_PROGRAM="$<TARGET_FILE:RuntimeStaticProgram>")
 
 heddle_add_runtime_test(RuntimePartsTest HeddleRTStatic)
-target_sources(RuntimePartsTest PRIVATE QuotaTest.cpp SiteTest.cpp)
+target_sources(RuntimePartsTest PRIVATE PaceTest.cpp QuotaTest.cpp SiteTest.cpp)
 target_compile_options(RuntimePartsTest PRIVATE -O0)
 target_include_directories(RuntimePartsTest
                            PRIVATE "${PROJECT_SOURCE_DIR}/runtime/CPU")
