@@ -44,7 +44,7 @@ program argon
     position(:, i) = 1.2d0*[mod(i, side), mod(i/side, side), mod(i/side**2, side)]
     velocity(:, i) = sin([1d0, 2d0, 3d0]*i)
   end do
-  do t = 1, 16
+  do t = 1, 8
     call find_forces(position, force, box)
     velocity = velocity + 2d-3*force
     position = modulo(position + 2d-3*velocity, box)
