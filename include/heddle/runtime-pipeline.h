@@ -34,7 +34,10 @@ enum heddle_area_flag {
   /* Copies start like the original, and the last one is copied back. */
   HEDDLE_AREA_KEPT = 1,
   /* The original is read as a whole, and is not known to be readable. */
-  HEDDLE_AREA_PROBED = 2
+  HEDDLE_AREA_PROBED = 2,
+  /* The copy of the iteration that leaves the loop is moved to the original,
+   * and with it the pointers into any such copy. */
+  HEDDLE_AREA_RESCUED = 4
 };
 
 /* The bytes [base + begin, base + end). The three are nodes. A copy lies at the
@@ -93,10 +96,10 @@ typedef struct heddle_claim {
 typedef struct heddle_batch {
   int64_t first;   /* the iterations before this batch */
   int64_t reached; /* the iterations that the stage has completed */
+  int64_t result;  /* a heddle_stage_result */
   /* A stage that leaves the loop says in which iteration, at what position and
    * by which exit, from 1. The other stages stop at the same place. */
-  int64_t last;
-  int32_t stop, exit;
+  int64_t last, stop, exit;
   char *written[HEDDLE_TAPE_COUNT], *read[HEDDLE_TAPE_COUNT];
   char *limits[HEDDLE_TAPE_COUNT];
   const heddle_area_view *areas;
@@ -116,8 +119,8 @@ enum heddle_stage_result {
 };
 
 /* Runs the iterations [begin, end) of the batch, which are at least one. */
-typedef int32_t heddle_stage(void *context, heddle_batch *batch, int64_t begin,
-                             int64_t end);
+typedef void heddle_stage(void *context, heddle_batch *batch, int64_t begin,
+                          int64_t end);
 
 enum heddle_pipeline_flag {
   /* Stages may abandon an iteration. The middle one has no effects, and those

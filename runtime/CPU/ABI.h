@@ -4,7 +4,8 @@
 
 #pragma GCC visibility push(default)
 #include "heddle/runtime-flow.h" // IWYU pragma: export
-#include "heddle/runtime.h"      // IWYU pragma: export
+#include "heddle/runtime-pipeline.h" // IWYU pragma: export
+#include "heddle/runtime.h"          // IWYU pragma: export
 #pragma GCC visibility pop
 
 #endif

@@ -26,16 +26,17 @@ function(heddle_add_shared_runtime name)
 endfunction()
 
 set(threading_sources
-    BlockJob.cpp Board.cpp Graph.cpp Host.cpp Job.cpp Loop.cpp
-    PrivateBuffers.cpp Scratch.cpp Stats.cpp StepJob.cpp Team.cpp Turns.cpp
-    Visit.cpp)
+    Batches.cpp BlockJob.cpp Board.cpp Conveyor.cpp Graph.cpp Host.cpp Job.cpp
+    Loop.cpp Pipeline.cpp PrivateBuffers.cpp Scratch.cpp StageCalls.cpp
+    Stats.cpp StepJob.cpp Team.cpp Turns.cpp Visit.cpp)
 list(APPEND threading_sources Flow.cpp FlowFailures.cpp FlowFrame.cpp FlowRun.cpp)
 heddle_add_runtime_objects(HeddleRTThreading ${threading_sources})
 
 # Never instrumented. Guards read speculatively, compiled code reads a site while
 # it is written, and tasks live in memory that libomp recycles unseen.
-heddle_add_runtime_objects(HeddleRTGuards Apart.cpp Guard.cpp Inspector.cpp
-                           Intervals.cpp Quota.cpp Readable.cpp Site.cpp Undo.cpp Verdicts.cpp)
+heddle_add_runtime_objects(HeddleRTGuards
+    Apart.cpp Checkpoint.cpp Claims.cpp Guard.cpp Inspector.cpp Intervals.cpp
+    Quota.cpp Readable.cpp Site.cpp Streams.cpp Undo.cpp Verdicts.cpp)
 target_sources(HeddleRTGuards PRIVATE FlowSpans.cpp FlowState.cpp)
 heddle_add_runtime_objects(HeddleRTOpenMP OpenMP.cpp)
 heddle_add_runtime_objects(HeddleRTNoOpenMP NoOpenMP.cpp)

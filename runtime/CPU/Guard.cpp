@@ -62,8 +62,7 @@ Guard::Guard(const heddle_region &Region, const void *Context, Cycles Budget,
   size_t Count = Region.node_count;
   Values = Storage.allocate<int64_t>(Count + (alignUp(Count, 8) / 8));
   Known = Values ? reinterpret_cast<bool *>(Values + Count) : nullptr;
-  if (Values)
-    computeAhead();
+  refresh(0);
   // Much of what guards load is on the caller's stack, near the context.
   if (auto Address = reinterpret_cast<uintptr_t>(Context))
     Memory.assumeReadable(Address, Address + 1);
@@ -71,12 +70,12 @@ Guard::Guard(const heddle_region &Region, const void *Context, Cycles Budget,
 
 // Arithmetic has no effects and costs less in one pass than on demand. Only
 // what depends on memory is left for later.
-void Guard::computeAhead() {
+void Guard::computeAhead(uint32_t First) {
   int64_t *Results = Values;
   bool *Settled = Known;
   const int64_t *Given = Inputs;
-  const heddle_node *Node = Nodes;
-  for (uint32_t I = 0, Count = Region.node_count; I < Count; ++I, ++Node) {
+  const heddle_node *Node = Nodes + First;
+  for (uint32_t I = First, Count = Region.node_count; I < Count; ++I, ++Node) {
     bool Ready = !readsMemory(*Node);
     Results[I] = compute(*Node, Given, [&](uint32_t Earlier) {
       Ready &= Settled[Earlier];

@@ -18,11 +18,17 @@ public:
   int64_t value(uint32_t Node) { return Values ? operand(Node) : Undefined; }
   bool holds() { return value(Region.guard) >= 0; }
 
+  /// Forgets the nodes from `First` on, whose inputs have changed.
+  void refresh(uint32_t First) {
+    if (Values)
+      computeAhead(First);
+  }
+
   [[nodiscard]] const heddle_region &region() const { return Region; }
   Inspector &inspector() { return Memory; }
 
 private:
-  void computeAhead();
+  void computeAhead(uint32_t First);
   int64_t operand(uint32_t Node) {
     return Known[Node] ? Values[Node] : evaluate(Node);
   }

@@ -1,5 +1,8 @@
 #include "Readable.h"
 
+#include "ABI.h"
+
+#include <cstring>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -61,6 +64,37 @@ bool arePagesReadable(uintptr_t First, uintptr_t Last) {
     if (!probeWithSignalMask(Number))
       return false;
   return true;
+}
+
+static_assert(Page == HEDDLE_PAGE_BYTES);
+
+bool ReadablePages::holdPage(uintptr_t Number) {
+  std::atomic_ref Entry(Table[Number % HEDDLE_PAGE_ENTRIES]);
+  if (Entry.load(std::memory_order_relaxed) == Number * Page)
+    return true;
+  if (!arePagesReadable(Number, Number))
+    return false;
+  Entry.store(Number * Page, std::memory_order_relaxed);
+  return true;
+}
+
+bool ReadablePages::hold(uintptr_t Address, uint64_t Bytes) {
+  if (Bytes == 0)
+    return true;
+  uintptr_t Last = Address + Bytes - 1;
+  if (Last < Address)
+    return false;
+  for (uintptr_t Number = Address / Page; Number <= Last / Page; ++Number)
+    if (!holdPage(Number))
+      return false;
+  return true;
+}
+
+bool ReadablePages::holdString(uintptr_t Address) {
+  for (; holdPage(Address / Page); Address = (Address | (Page - 1)) + 1)
+    if (memchr(pointerTo<char>(Address), 0, Page - (Address % Page)))
+      return true;
+  return false;
 }
 
 } // namespace heddle::rt

@@ -12,6 +12,22 @@ constexpr Cycles ProbeCost = 400;
 /// Pages are numbered in units of `Page`.
 bool arePagesReadable(uintptr_t First, uintptr_t Last);
 
+/// Remembers the answers in a table that threads and compiled code share. See
+/// heddle_batch.
+class ReadablePages {
+public:
+  explicit ReadablePages(uintptr_t *Table) : Table(Table) {}
+
+  bool hold(uintptr_t Address, uint64_t Bytes);
+  /// Up to the next zero byte.
+  bool holdString(uintptr_t Address);
+
+private:
+  bool holdPage(uintptr_t Number);
+
+  uintptr_t *Table;
+};
+
 } // namespace heddle::rt
 
 #endif

@@ -50,6 +50,8 @@ public:
 
   /// Gets the team. Returns its size, or 1.
   unsigned gather();
+  /// Lets it go before the region has ended.
+  void disband() { Team.release(); }
 
   /// Reports that something other than profit stands in the way. Such things
   /// tend to last, so the region rests.

@@ -31,6 +31,12 @@ Field RegionContext::fieldFor(Value *V) {
   return Known.Type ? Known : Known = add(V->getType());
 }
 
+Field RegionContext::bind(const Atom &Variable, Type *Word) {
+  Field Input = add(Word);
+  AtomNodes[&Variable] = append(HEDDLE_OP_INPUT, {}, int64_t(Input.Offset / 8));
+  return Input;
+}
+
 void RegionContext::eraseLifetimeMarkers() {
   for (Value *Local : make_filter_range(Unmarked, IsaPred<AllocaInst>))
     for (User *U : make_early_inc_range(Local->users()))

@@ -37,6 +37,9 @@ public:
 
   /// Compiles the expression into the guard table, and returns its node.
   uint32_t node(Expr E);
+  /// Lets the expressions that follow name a variable, whose value outlined
+  /// code leaves in the new field.
+  Field bind(const Atom &Variable, llvm::Type *Word);
   /// The field in which outlined code finds V.
   Field fieldFor(llvm::Value *V);
 

@@ -1,6 +1,7 @@
 #include "FlowOutlining.h"
 #include "GraphOutlining.h"
 #include "LoopOutlining.h"
+#include "PipelineLaunch.h"
 #include "heddle/LLVM/Planning/Planner.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -45,6 +46,9 @@ void emit(const FunctionPlan &Plan, const Options &Chosen) {
   if (!Plan.hasRegions() && Plan.Holds.empty())
     return;
   // Loops are copied first, while they hold no other region.
+  std::list<PipelineLaunch> Pipelines;
+  for (const PipelineRegion &R : Plan.Pipelines)
+    Pipelines.emplace_back(R, Chosen);
   std::list<LoopLaunch> Loops;
   for (const LoopRegion &R : Plan.Loops)
     outlineLoop(R, Loops.emplace_back(R, *R.TheLoop, Chosen));
@@ -65,6 +69,8 @@ void emit(const FunctionPlan &Plan, const Options &Chosen) {
   // After the launches, so that a hold lies on the serial path alone.
   for (LoopEdges &Each : Holds)
     insertHold(*Each.In, Each.Exits);
+  for (PipelineLaunch &Each : Pipelines)
+    Each.insert();
   for (LoopLaunch &Each : Loops)
     Each.mergeResults();
   // Tasks are copied last, inner ones first, with the regions that they hold.

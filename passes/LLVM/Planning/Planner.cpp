@@ -85,8 +85,11 @@ FunctionPlan Planner::plan(Function &F, unsigned For) {
     }
     if (Chosen.Loops)
       planLoops(*this, For, Plan);
-    if (Chosen.Graphs) {
+    if (Chosen.Graphs)
       planNestFlows(*this, For, Plan);
+    if (Chosen.Loops)
+      planPipelines(*this, For, Plan);
+    if (Chosen.Graphs) {
       planGraphs(*this, For, Plan);
       planRecursion(*this, For, Plan);
     }

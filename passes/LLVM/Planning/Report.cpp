@@ -1,4 +1,5 @@
 #include "heddle/LLVM/Planning/Report.h"
+#include "heddle/LLVM/Planning/StagePlan.h"
 #include "heddle/Schedule/Writers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -58,6 +59,14 @@ std::string describe(const GraphRegion &R) {
   return join(Notes, ", ");
 }
 
+std::string describe(const PipelineRegion &R) {
+  SmallVector<std::string, 2> Notes{
+      formatv("parallelized loop as a pipeline (region {0}){1}", R.Number,
+              R.Stages->Summary)};
+  addGuardNote(R, Notes);
+  return join(Notes, ", ");
+}
+
 std::string describe(const BulkRegion &R) {
   return formatv("parallelized {0} (region {1})",
                  isa<MemSetInst>(R.Call) ? "fill" : "copy", R.Number);
@@ -89,6 +98,10 @@ void emitRemarks(const FunctionPlan &Plan) {
                  << describe(R));
   for (const LoopRegion &R : Plan.Loops)
     Remarks.emit(OptimizationRemark(PassName, "ParallelLoop", R.Place,
+                                    R.TheLoop->getHeader())
+                 << describe(R));
+  for (const PipelineRegion &R : Plan.Pipelines)
+    Remarks.emit(OptimizationRemark(PassName, "Pipeline", R.Place,
                                     R.TheLoop->getHeader())
                  << describe(R));
   for (const BulkRegion &R : Plan.Bulks)
@@ -126,6 +139,13 @@ void printPlan(raw_ostream &OS, const FunctionPlan &Plan) {
   for (const LoopRegion &R : Plan.Loops) {
     Print(R);
     OS << "    iterations " << R.Iterations << '\n';
+  }
+  for (const PipelineRegion &R : Plan.Pipelines) {
+    constexpr const char *Stages[] = {"ahead ", "middle", "finish"};
+    Print(R);
+    for (auto [I, Owner] : zip(R.Stages->Code, R.Stages->Owners))
+      if (isa<PHINode>(I) || I->mayReadOrWriteMemory() || isa<CallBase>(I))
+        OS << "    " << Stages[Owner] << *I << '\n';
   }
   for_each(Plan.Bulks, Print);
   for (const FlowRegion &R : Plan.Flows) {

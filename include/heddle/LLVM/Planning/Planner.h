@@ -8,6 +8,8 @@
 
 namespace heddle {
 
+class SerialCallees;
+
 /// Valid only while the module is unchanged.
 class Planner {
 public:
@@ -27,6 +29,8 @@ public:
                          const FunctionPlan &Plan);
 
   Summaries Callees;
+  /// Made on first use.
+  std::shared_ptr<SerialCallees> Serial;
   PointsTo Pointers;
   const Options &Chosen;
   llvm::MapVector<const llvm::Function *, FunctionPlan> Plans;
@@ -39,6 +43,8 @@ inline constexpr const char *AlreadyDone = "heddle-done";
 
 /// Adds the loops' regions, refusals and holds to Plan.
 void planLoops(Planner &Module, unsigned For, FunctionPlan &Plan);
+/// Takes on those of the refused loops that are serial only in part.
+void planPipelines(Planner &Module, unsigned For, FunctionPlan &Plan);
 /// Adds the long copies and fills. Left on one thread among parallel loops,
 /// they would draw all the data into its cache.
 void planBulks(Planner &Module, FunctionPlan &Plan);

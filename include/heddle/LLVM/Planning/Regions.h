@@ -23,6 +23,14 @@ struct LoopRegion : Region {
   bool HasInner = false;
 };
 
+struct StagePlan;
+
+/// A loop with a serial part.
+struct PipelineRegion : Region {
+  llvm::Loop *TheLoop = nullptr;
+  std::shared_ptr<StagePlan> Stages;
+};
+
 /// A memcpy or memset, which is what the optimizer makes of the simplest loops.
 struct BulkRegion : Region {
   static constexpr int64_t PieceBytes = 4096;
@@ -58,6 +66,7 @@ struct FunctionPlan {
   llvm::Function *F = nullptr;
   /// Outer regions come before those within them.
   std::vector<LoopRegion> Loops;
+  std::vector<PipelineRegion> Pipelines;
   std::vector<BulkRegion> Bulks;
   std::vector<GraphRegion> Graphs;
   std::vector<FlowRegion> Flows;
@@ -76,12 +85,16 @@ struct FunctionPlan {
   template <typename Self> static void forEachList(Self &Plan, auto Visit) {
     Visit(Plan.Graphs);
     Visit(Plan.Loops);
+    Visit(Plan.Pipelines);
     Visit(Plan.Bulks);
     Visit(Plan.Flows);
   }
   /// The region that takes the place of this very loop, if any does.
   const Region *regionFor(const llvm::Loop &L) const {
     for (const LoopRegion &R : Loops)
+      if (R.TheLoop == &L)
+        return &R;
+    for (const PipelineRegion &R : Pipelines)
       if (R.TheLoop == &L)
         return &R;
     for (const FlowRegion &R : Flows)
