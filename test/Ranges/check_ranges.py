@@ -63,12 +63,16 @@ def instrument(ir: str) -> str:
         if plain := re.search(r"(= load|  store) (\w+).*?, ptr (%[\w.]+)", line):
             lines.append(access(plain[3], LLVM_SIZES[plain[2]], plain[1] == "  store"))
         elif bulk := re.search(r"call void @llvm\.mem(\w+)\..*?\((.*)\)", line):
-            to, source, size = (x.split()[-1] for x in re.sub(r"\(.*?\)", "", bulk[2]).split(",")[:3])
+            to, source, size = (
+                x.split()[-1] for x in re.sub(r"\(.*?\)", "", bulk[2]).split(",")[:3]
+            )
             lines += [access(source, size, 0)] * (bulk[1] != "set") + [access(to, size, 1)]
-        elif line.startswith("  br "):
+        elif re.match(r"  br |.*\bcall ", line):
             lines.append("  call void @trace_branch()")
+        elif line == "  unreachable":
+            lines.append(access("null", -1, 0))
         if not line.startswith("attributes"):
-            lines.append(re.sub(r" #\d+", "", line))
+            lines.append(re.sub(r" #\d+|\b(must)?tail ", "", line))
     declarations = ["declare void @trace_access(ptr, i64, i32)", "declare void @trace_branch()"]
     return "\n".join(lines + declarations)
 
@@ -79,7 +83,16 @@ def arguments(element: int, random: Random) -> dict[str, int]:
     lo = random.choice([-3, 0, 0, 1, 6, 9])
     a, b = 1 << 14, 5 << 13
     pitch, step = random.choice([n, n + 3, 32, 2]), random.choice([1, 1, 3, -2])
-    return dict(a=a, b=b, end=a + n * element, n=n, lo=lo, hi=lo + n, pitch=pitch, step=step)
+    return {
+        "a": a,
+        "b": b,
+        "end": a + n * element,
+        "n": n,
+        "lo": lo,
+        "hi": lo + n,
+        "pitch": pitch,
+        "step": step,
+    }
 
 
 def stray(trace: str, footprint: Footprint, values: dict[str, int], tally: Counter[str]) -> str:

@@ -14,9 +14,6 @@ constexpr Wide MaxConstant = Wide(1) << 94;
 bool isSmall(int64_t X) { return -MaxCoefficient < X && X < MaxCoefficient; }
 bool isSmall(Wide X) { return -MaxConstant < X && X < MaxConstant; }
 
-int64_t remainderOf(Wide X, int64_t Y) {
-  return int64_t(X - divideDown(X, Y) * Y);
-}
 } // namespace
 
 /// Sets the numerator of Into to Scale times itself plus Times that of Other,

@@ -141,6 +141,29 @@ void pivot_in_place(T *a, T *end) {
   }
 }
 
+void records(T *a, I lo, I hi) {
+  struct {
+    T value, key;
+  } *r = (void *)a, t;
+  if (lo >= hi)
+    return;
+  T pivot = r[(lo + hi) / 2].key;
+  I i = lo, j = hi;
+  while (i <= j) {
+    while (r[i].key < pivot)
+      i++;
+    while (r[j].key > pivot)
+      j--;
+    if (i <= j) {
+      t = r[i], r[i] = r[j], r[j] = t;
+      i++;
+      j--;
+    }
+  }
+  records(a, lo, j);
+  records(a, i, hi);
+}
+
 void strided(T *a, T *b, I n, I step) {
   if (n == 1) {
     b[0] = a[0];

@@ -17,6 +17,7 @@ extern Function *const functions[];
 static T arena[ArenaBytes / sizeof(T)];
 static jmp_buf stop;
 static int fuel;
+static intptr_t stack_top;
 
 /* A mutant may never end. What it has touched by then still counts. */
 void trace_branch(void) {
@@ -26,6 +27,10 @@ void trace_branch(void) {
 
 void trace_access(const char *address, int64_t size, int writes) {
   int64_t offset = (intptr_t)address - (intptr_t)arena;
+  /* Local variables are in no footprint. */
+  if ((intptr_t)address > (intptr_t)__builtin_frame_address(0) &&
+      (intptr_t)address < stack_top)
+    return;
   /* No object is that large, so the program is wrong from here on. */
   if (size < 0)
     longjmp(stop, 1);
@@ -52,6 +57,7 @@ static void fill(unsigned seed) {
 
 int main(void) {
   unsigned which, seed;
+  stack_top = (intptr_t)__builtin_frame_address(0);
   while (scanf("%u %u", &which, &seed) == 2) {
     intptr_t given[MaxArguments];
     for (int i = 0; i < MaxArguments; i++) {

@@ -80,6 +80,9 @@ private:
 
 /// Rounded down, for a positive divisor.
 inline Wide divideDown(Wide X, Wide Y) { return X / Y - (X % Y < 0); }
+inline int64_t remainderOf(Wide X, int64_t Y) {
+  return int64_t(X - divideDown(X, Y) * Y);
+}
 
 /// The greatest common divisor of the coefficients, the constant aside.
 int64_t commonFactor(Expr E);

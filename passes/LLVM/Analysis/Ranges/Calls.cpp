@@ -1,6 +1,7 @@
 // A procedure's inputs, and the calls that it makes.
 #include "Walker.h"
 #include "heddle/LLVM/Analysis/Library.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -41,7 +42,8 @@ bool comparesElements(const CallBase &Call, Summaries &Callees) {
   });
 }
 
-std::pair<unsigned, int64_t> orderOf(const Value *V, const DataLayout &Layout) {
+std::pair<unsigned, int64_t> positionOf(const Value *V,
+                                        const DataLayout &Layout) {
   constexpr unsigned MaxSteps = 6;
   APInt Offset(64, 0);
   for (unsigned Step = 0; Step < MaxSteps; ++Step) {
@@ -70,7 +72,7 @@ unsigned Walker::addInput(Input New) {
   unsigned Index = New.First = P.Inputs.size();
   New.Order = New.CellOf
                   ? std::pair(P.Inputs[*New.CellOf].Order.first, New.Offset)
-                  : orderOf(New.Source, P.F->getDataLayout());
+                  : positionOf(New.Source, P.F->getDataLayout());
   P.Inputs.push_back(New);
   M.introduce(P, Index);
   M.Changed = true;
@@ -210,9 +212,11 @@ void Walker::call(CallBase &Call) {
       for (bool Writes : {false, true})
         if (Writes ? T.Writes : T.Reads)
           touch(Call, Call.getArgOperand(T.Argument), Size, Writes);
-      if (T.Writes)
+      if (T.Writes && !isa<MemTransferInst>(Call))
         forgetMemory();
     }
+    if (auto *Copy = dyn_cast<MemTransferInst>(&Call))
+      recordCopy(*Copy);
     return;
   }
   if (!Callee) {
@@ -251,6 +255,7 @@ void Walker::seeThrough(CallBase &Call, Function &Callee) {
     Inner.Contents[&Formal] = contentOf(Actual);
   }
   const Path *Before = Here;
+  scope_exit Returned([&] { Aside = {}; });
   SaveAndRestore Within(Now, &Inner);
   walkFrom(&Callee.getEntryBlock());
   if (M.Failed)

@@ -88,7 +88,7 @@ struct Root {
   enum Kind : uint8_t { Given, Local, Foreign, Either };
   Kind Is = Local;
   unsigned Input = 0;
-  /// The pointer that is not understood, or that was chosen.
+  /// The pointer that is local, not understood, or chosen.
   llvm::Value *Object = nullptr;
   llvm::SmallVector<std::pair<const Formula *, Expr>, 2> Choices = {};
   /// The condition that makes the choice, if it is evaluated only once.
@@ -150,9 +150,12 @@ struct Procedure {
   /// It is walked once for each outcome of these conditions.
   llvm::SmallVector<Place, 2> Deciders;
 
-  /// The type of the elements that its scans compare, if it has any.
+  /// The type of the keys that its scans compare, if it has any.
   llvm::Type *Sorts = nullptr;
   bool SortsUnsigned = false;
+  /// The size of an element, and the place of its key.
+  int64_t Stride = 0;
+  std::optional<int64_t> KeyOffset;
   /// What holds of its inputs.
   Relation Assumes;
 

@@ -23,7 +23,9 @@ struct Path {
   /// What the step says of the contents of memory, which only sentinels need.
   const Formula *ContentFact = nullptr;
   Event Does = None;
+  /// The content is that of a key. Any store has a size.
   Expr Address = {}, Content = {};
+  int64_t Bytes = 0;
   /// For a merge: whether some way says something of contents, or writes.
   bool Eventful = false, Writes = false;
 };

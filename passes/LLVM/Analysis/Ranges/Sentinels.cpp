@@ -8,12 +8,8 @@
 // On each edge into the outer loop, the sentinel is defined as the farthest of
 // the elements just read or written that would stop the scan. It becomes one of
 // that loop's values, so where it lies is found by induction, like the rest.
-//
-// A content is a symbol that stands for a value's place in the order. That of a
-// floating-point number is an interval, which for a NaN covers all the others.
 #include "Walker.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
@@ -23,32 +19,7 @@ namespace heddle::ranges {
 
 namespace {
 constexpr size_t MaxSentinels = 2, MaxWays = 32, MaxEvents = 24;
-
-/// A comparison that has the value Truth exactly when Less < Greater.
-struct Order {
-  Value *Less, *Greater;
-  bool Truth, Unsigned;
-};
-
-std::optional<Order> orderOf(Value *Condition) {
-  auto *Compare = dyn_cast<CmpInst>(Condition);
-  if (!Compare || Compare->getOperand(0)->getType()->isPtrOrPtrVectorTy())
-    return std::nullopt;
-  Value *A = Compare->getOperand(0), *B = Compare->getOperand(1);
-  for (bool Truth : {true, false}) {
-    CmpInst::Predicate Is =
-        Truth ? Compare->getPredicate() : Compare->getInversePredicate();
-    if (isa<FCmpInst>(Compare) && Compare->hasNoNaNs())
-      Is = FCmpInst::getOrderedPredicate(Is);
-    if (is_contained({CmpInst::ICMP_SLT, CmpInst::ICMP_ULT, CmpInst::FCMP_OLT},
-                     Is))
-      return Order{A, B, Truth, Is == CmpInst::ICMP_ULT};
-    if (is_contained({CmpInst::ICMP_SGT, CmpInst::ICMP_UGT, CmpInst::FCMP_OGT},
-                     Is))
-      return Order{B, A, Truth, Is == CmpInst::ICMP_UGT};
-  }
-  return std::nullopt;
-}
+constexpr int64_t MaxStride = 1024;
 
 /// Calls Visit on the orders that hold when the condition has that truth.
 void forEachOrder(Value *Condition, bool Truth,
@@ -80,107 +51,17 @@ bool isReloaded(const Value *V, const Loop &L) {
                       [](auto &I) { return I.mayWriteToMemory(); });
 }
 
-int64_t bytesOf(const Instruction &Access) {
-  return int64_t(Access.getDataLayout()
-                     .getTypeStoreSize(getLoadStoreType(&Access))
-                     .getKnownMinValue());
-}
 } // namespace
 
-Expr Walker::newContent(const Type *Of) {
-  Expr Least = fresh();
-  if (Of->isFloatingPointTy()) {
-    Expr Most = Tops[Least.id()] = fresh();
-    Terms.define(Most.asAtom(), Terms.nonNegative(Most - Least));
-  }
-  return Least;
-}
-
-Walker::Test Walker::isBelow(Expr A, Expr B) {
-  return less(Tops.lookup_or(A.id(), A), B, true);
-}
-
-const Formula *Walker::isSame(Expr A, Expr B) {
-  return Terms.all({Terms.zero(A - B), Terms.zero(Tops.lookup_or(A.id(), A) -
-                                                  Tops.lookup_or(B.id(), B))});
-}
-
-Expr Walker::contentOf(Value *V) {
-  if (V->getType() != P.Sorts || isa<UndefValue>(V))
-    return {};
-  if (Expr Known = Now->Contents.lookup(V))
-    return Known;
-  Expr Own = Now->Contents[V] = newContent(V->getType());
-  auto Choose = [&](Test Which, Expr Then, Expr Else) {
-    Terms.define(Own.asAtom(),
-                 Terms.any({Terms.all({Which.True, isSame(Own, Then)}),
-                            Terms.all({Which.False, isSame(Own, Else)})}));
-  };
-  if (auto *Select = dyn_cast<SelectInst>(V)) {
-    Choose(contentTest(Select->getCondition()),
-           contentOf(Select->getTrueValue()),
-           contentOf(Select->getFalseValue()));
-  } else if (auto *Extreme = dyn_cast<MinMaxIntrinsic>(V);
-             Extreme && Extreme->isSigned() != P.SortsUnsigned) {
-    Expr A = contentOf(Extreme->getLHS()), B = contentOf(Extreme->getRHS());
-    Choose(Extreme->isMin() ? isBelow(A, B) : isBelow(B, A), A, B);
-  }
-  return Own;
-}
-
-Walker::Test Walker::contentTest(Value *Condition) {
-  std::optional<Order> Is = P.Sorts ? orderOf(Condition) : std::nullopt;
-  if (!Is || Is->Unsigned != P.SortsUnsigned)
-    return {Terms.truth(), Terms.truth()};
-  Expr Less = contentOf(Is->Less);
-  Test Below = isBelow(Less, contentOf(Is->Greater));
-  return Is->Truth ? Below : Test{Below.False, Below.True};
-}
-
-Expr Walker::joinContents(ArrayRef<Expr> Choices, MutableArrayRef<Facts> Then) {
-  if (all_equal(Choices))
-    return Choices[0];
-  Expr Joined = newContent(P.Sorts);
-  for (auto [Each, Says] : zip(Choices, Then))
-    Says.push_back(isSame(Joined, Each));
-  return Joined;
-}
-
-void Walker::assumeOfContents(const Formula *Fact) {
-  if (Fact != Terms.truth())
-    addEvent(Path::None).ContentFact = Fact;
-}
-
-Path &Walker::addEvent(Path::Event Does) {
-  Path &Step = Paths.append(Here, Terms.truth(), Terms);
-  Step.Does = Does;
-  Here = &Step;
-  return Step;
-}
-
-void Walker::forgetMemory() {
-  if (P.Sorts)
-    addEvent(Path::Unknown);
-}
-
-/// The address, if it is sure to equal another only where the real ones do.
-Expr Walker::exactAddress(Value *Pointer, const Value &By) {
-  Ideal Address = valueOf(Pointer);
-  Expr Base = Context.of(M.rootOf(Address.Value));
-  return Base + read({Address.Value - Base, Address.Exact}, 64, true, By);
-}
-
-void Walker::record(Instruction &Access) {
-  if (!P.Sorts)
-    return;
-  auto *Store = dyn_cast<StoreInst>(&Access);
-  Expr Content = contentOf(Store ? Store->getValueOperand() : &Access);
-  if (!Content || Access.isVolatile() || Access.isAtomic())
-    return Store ? forgetMemory() : void();
-  Expr Address = exactAddress(getLoadStorePointerOperand(&Access), Access);
-  Path &Step = addEvent(Store ? Path::Store : Path::Load);
-  Step.Address = Address;
-  Step.Content = Content;
+/// Whether a store is to the other fields of an element, or to a temporary.
+bool Walker::missesKeys(const Sentinel &S, const Path &Store) const {
+  if (isTemporary(Store.Address))
+    return M.Roots.at(M.rootOf(S.Array)).Is == Root::Given;
+  Expr Offset = Store.Address - S.Array;
+  if (!Offset || !isElement(S, Store.Address - Offset.constantTerm()))
+    return false;
+  int64_t After = remainderOf(Offset.constantTerm(), S.Size);
+  return After >= bytesOf(P.Sorts, *P.F) && After + Store.Bytes <= S.Size;
 }
 
 bool Walker::isElement(const Sentinel &S, Expr Address) const {
@@ -201,23 +82,33 @@ void Walker::addSentinel(OpenLoop &Outer, const Loop &Scan, Value *Element,
       Scope(Now->View, L).origins(Load->getPointerOperand());
   if (!L.isLoopInvariant(Arrays[0]))
     return;
-  if (!P.Sorts) {
-    M.learn(P.Sorts, Load->getType());
-    P.SortsUnsigned = Unsigned;
-  }
-  if (P.Sorts != Load->getType() || P.SortsUnsigned != Unsigned)
-    return;
-
-  Sentinel New{Context.of(M.rootOf(valueOf(Arrays[0]).Value)), bytesOf(*Load),
-               contentOf(Pivot), WhileBelow, WhileBelow};
+  int64_t KeyBytes = bytesOf(Load->getType(), *P.F);
+  int64_t Step = WhileBelow ? KeyBytes : -KeyBytes;
   ScalarEvolution &SE = Now->View.SE;
   if (const auto *Moves =
           dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Load->getPointerOperand())))
-    New.Upwards = !SE.isKnownNegative(Moves->getStepRecurrence(SE));
+    if (const auto *By = dyn_cast<SCEVConstant>(Moves->getStepRecurrence(SE)))
+      Step = By->getAPInt().getSExtValue();
+  if (Step > MaxStride || Step < -MaxStride || std::abs(Step) < KeyBytes)
+    return;
+  if (!P.Sorts) {
+    M.learn(P.Sorts, Load->getType());
+    P.SortsUnsigned = Unsigned;
+    P.Stride = std::abs(Step);
+    // What this walk has seen so far was not recorded.
+    return;
+  }
+  if (P.Sorts != Load->getType() || P.SortsUnsigned != Unsigned ||
+      P.Stride != std::abs(Step))
+    return;
+
+  Sentinel New{Context.of(M.rootOf(valueOf(Arrays[0]).Value)) +
+                   P.KeyOffset.value_or(0),
+               P.Stride, contentOf(Pivot), WhileBelow, Step > 0};
   if (!L.isLoopInvariant(Pivot)) {
     New.PivotAddress =
         exactAddress(cast<LoadInst>(Pivot)->getPointerOperand(), *Pivot);
-    if (!isElement(New, New.PivotAddress))
+    if (!isElement(New, New.PivotAddress) && P.KeyOffset)
       return;
   }
   if (New.Pivot)
@@ -293,8 +184,9 @@ const Formula *Walker::lookBack(
       Known.push_back(Terms.any(Cases));
       return Terms.all(Known);
     }
-    bool IsElement = isElement(S, Step->Address);
-    if (Step->Writes || (Step->Does == Path::Store && !IsElement))
+    bool IsElement = Step->Content && isElement(S, Step->Address);
+    if (Step->Writes ||
+        (Step->Does == Path::Store && !IsElement && !missesKeys(S, *Step)))
       break;
     if (IsElement)
       Events.push_back(Step);
@@ -339,13 +231,20 @@ void Walker::passOver(Value *Condition, bool Truth) {
     for (const Sentinel &S : Outer->Sentinels) {
       auto *Load = dyn_cast<LoadInst>(S.WhileBelow ? Is.Less : Is.Greater);
       if (!Load || !Load->isSimple() || !Outer->L->contains(Load) ||
-          Is.Unsigned != P.SortsUnsigned ||
+          Load->getType() != P.Sorts || Is.Unsigned != P.SortsUnsigned ||
           contentOf(S.WhileBelow ? Is.Greater : Is.Less) != S.Pivot)
         continue;
       Expr Gap = S.Array + S.Position * S.Size -
                  valueOf(Load->getPointerOperand()).Value;
       if (M.hasRoots(Gap))
         continue;
+      if (!P.KeyOffset) {
+        int64_t Offset =
+            Gap ? remainderOf(-Gap.constantTerm(), S.Size) : S.Size;
+        if (Offset + bytesOf(P.Sorts, *P.F) <= S.Size)
+          M.learn(P.KeyOffset, std::optional(Offset));
+        continue;
+      }
       assume(Terms.nonZero(Gap));
       Loops.back().Is->Margins.push_back(S.Upwards ? Gap : -Gap);
     }

@@ -76,7 +76,7 @@ Ideal Walker::valueOf(Value *V) {
   bool Shared = P.Within && isOutside(V);
   if (!Shared && ((Formal && Formal->hasByValAttr()) || isa<AllocaInst>(V) ||
                   isNoAliasCall(V))) {
-    Result = {newRoot({Root::Local}), true};
+    Result = {newRoot({Root::Local, 0, V}), true};
   } else if (Bits > 1 && (isa<GlobalVariable>(V) ||
                           (isOutside(V) && !isRecomputed(V, P.Within)) ||
                           (isOncePerIteration() && isProduct(V)))) {

@@ -93,6 +93,7 @@ void Walker::walkFrom(BasicBlock *Start) {
     if (BB != Start && !Now->Entries.contains(BB))
       continue;
     closeLoops(BB);
+    Aside = {};
     if (BB != Start)
       enter(*BB);
     M.Failed |= (M.Steps += BB->size()) > M.MaxSteps;

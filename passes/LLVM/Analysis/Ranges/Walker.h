@@ -6,10 +6,20 @@
 #include "Model.h"
 #include "Path.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace heddle::ranges {
+
+/// A comparison that has the value Truth exactly when Less < Greater.
+struct Order {
+  llvm::Value *Less, *Greater;
+  bool Truth, Unsigned;
+};
+
+std::optional<Order> orderOf(llvm::Value *Condition);
+int64_t bytesOf(llvm::Type *T, const llvm::Function &In);
 
 class Walker {
 public:
@@ -168,7 +178,7 @@ private:
   void advance(const Moving &Each, Ideal Next, Binding &Values);
   void closeLoops(const llvm::BasicBlock *Next);
 
-  // The contents of arrays, in Sentinels.cpp.
+  // The contents of arrays, in Contents.cpp.
   Expr newContent(const llvm::Type *Of);
   Expr contentOf(llvm::Value *V);
   Expr joinContents(llvm::ArrayRef<Expr> Choices,
@@ -180,7 +190,15 @@ private:
   Path &addEvent(Path::Event Does);
   Expr exactAddress(llvm::Value *Pointer, const llvm::Value &By);
   void record(llvm::Instruction &Access);
+  void recordCopy(llvm::MemTransferInst &Copy);
+  void addAccess(Path::Event Does, llvm::Instruction &By, llvm::Value *Pointer,
+                 int64_t Bytes, Expr Content);
+  bool isTemporary(Expr Address) const;
+
   void forgetMemory();
+
+  // Scans, in Sentinels.cpp.
+  bool missesKeys(const Sentinel &S, const Path &Store) const;
   void findSentinels(OpenLoop &Outer);
   void addSentinel(OpenLoop &Outer, const llvm::Loop &Scan,
                    llvm::Value *Element, llvm::Value *Pivot, bool WhileBelow,
@@ -208,6 +226,8 @@ private:
   llvm::DenseMap<std::pair<unsigned, int64_t>, Expr> Quotients, Truncated;
   /// The upper end of each content that is an interval.
   llvm::DenseMap<unsigned, Expr> Tops;
+  /// The element that this block has just copied aside to swap it, and where.
+  std::pair<Expr, Expr> Aside;
 };
 
 } // namespace heddle::ranges
