@@ -31,6 +31,8 @@ public:
 
   Targets of(const CallBase &Call) const {
     Targets Found = Functions.lookup({Call.getFunctionType(), slotOf(Call)});
+    if (Found.empty() && slotOf(Call) == NoSlot)
+      Found = Functions.lookup({Call.getFunctionType(), AnySlot});
     Found.remove_if([&](Function *F) {
       return F->getCallingConv() != Call.getCallingConv() ||
              any_of(F->args(), [&](const Argument &Formal) {
@@ -42,14 +44,15 @@ public:
   }
 
 private:
-  static constexpr int64_t NoSlot = -1;
+  static constexpr int64_t NoSlot = -1, AnySlot = -2;
 
   void addTable(const Constant &Table) {
     int64_t Slot = 0;
     for (const Use &Entry : Table.operands()) {
       auto *F = dyn_cast<Function>(Entry);
       if (F && hasFinalBody(*F))
-        Functions[{F->getFunctionType(), Slot}].insert(F);
+        for (int64_t At : {Slot, AnySlot})
+          Functions[{F->getFunctionType(), At}].insert(F);
       if (F)
         Virtual.insert(F);
       // Offsets and type information come before the functions.
@@ -58,17 +61,26 @@ private:
     }
   }
 
+  /// Whether the pointer is to a virtual table, on some of the paths to it.
+  static bool isTable(const Value *Pointer, unsigned Depth = 0) {
+    if (const auto *Load = dyn_cast<LoadInst>(Pointer))
+      return accessedType(Load->getMetadata(LLVMContext::MD_tbaa)) ==
+             "vtable pointer";
+    if (isa<PHINode, SelectInst>(Pointer))
+      return Depth < 2 &&
+             any_of(
+                 cast<User>(Pointer)->operands(),
+                 [&](const Use &In) { return isTable(In, Depth + 1); });
+    return Pointer->stripInBoundsOffsets()->getName().starts_with("_ZTV");
+  }
+
   /// The offset in the virtual table, for a call through one.
   static int64_t slotOf(const CallBase &Call) {
     const auto *Entry = dyn_cast<LoadInst>(Call.getCalledOperand());
     APInt Offset(64, 0);
-    const auto *Table =
-        Entry ? dyn_cast<LoadInst>(
-                    Entry->getOperand(0)->stripAndAccumulateConstantOffsets(
-                        Call.getDataLayout(), Offset, true))
-              : nullptr;
-    return Table && accessedType(Table->getMetadata(LLVMContext::MD_tbaa)) ==
-                        "vtable pointer"
+    return Entry && isTable(
+                        Entry->getOperand(0)->stripAndAccumulateConstantOffsets(
+                            Call.getDataLayout(), Offset, true))
                ? Offset.getSExtValue()
                : NoSlot;
   }

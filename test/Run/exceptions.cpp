@@ -79,6 +79,25 @@ PARALLEL void throws_its_own(Row &out, const Row &at) {
     out[i] += validated(at[i]);
 }
 
+// Nothing says that this does not return.
+static NOINLINE void complain(u32 index) {
+  if (OPAQUE(1))
+    throw std::domain_error("no " + std::to_string(index));
+}
+
+static NOINLINE u32 assumed_valid(u32 index) {
+  if (index >= Rows) {
+    complain(index);
+    __builtin_unreachable();
+  }
+  return churn(index);
+}
+
+KERNEL void throws_before_unreachable(Row &out, const Row &at) {
+  for (size_t i = 0; i < out.size(); i++)
+    out[i] += assumed_valid(at[i]);
+}
+
 // What follows the first bad entry must not even be read.
 KERNEL void throws_at_a_marker(u32 *out, const u32 *const *items, int n) {
   for (int i = 0; i < n; i++)
@@ -147,6 +166,7 @@ int main() {
           throw;
         });
     CAUGHT(throws_its_own(a, at));
+    CAUGHT(throws_before_unreachable(a, at));
     std::vector<const u32 *> items(Rows);
     for (size_t i = 0; i < Rows && i <= bad; i++)
       items[i] = &at[i];

@@ -81,6 +81,14 @@ const CallBase *finalCall(Block BB) {
   return nullptr;
 }
 
+/// A call on the way to `unreachable` must be one that does not come back.
+const Instruction *anyCall(Block BB) {
+  auto Call = find_if(*BB, [](const Instruction &I) {
+    return isa<CallBase>(I) && !isa<IntrinsicInst>(I);
+  });
+  return Call == BB->end() ? nullptr : &*Call;
+}
+
 bool isAllocation(const Value *V) {
   if (const auto *Phi = dyn_cast<PHINode>(V))
     return all_of(Phi->incoming_values(), [](const Value *In) {
@@ -133,7 +141,9 @@ void FailurePaths::findEndings() {
     unsigned Ways = !Call ? (isa<UnreachableInst>(End) ? NeverHappens : 0U)
                     : Call->hasFnAttr(UnforeseenCall) ? Unforeseen
                                                       : waysOfCall(*Call, 0);
-    if (Ways)
+    if (!Call && Ways && anyCall(&BB))
+      Last[&BB] = {Jump, anyCall(&BB)};
+    else if (Ways)
       Last[&BB] = {Ways, Call ? Call : End};
     else if (Call || succ_empty(&BB))
       Returning.insert(&BB);
@@ -149,10 +159,12 @@ void FailurePaths::findEndings() {
   Ends = Last;
   while (!Pending.empty()) {
     Block To = Pending.pop_back_val();
-    Ending Later = Ends.lookup(To);
     for (Block From : predecessors(To)) {
       if (!GoesOn(From, To) || Returning.contains(From))
         continue;
+      Ending Later = Ends.lookup(To);
+      if (isa<UnreachableInst>(Later.Cause) && anyCall(From))
+        Later = {Jump, anyCall(From)};
       Ending &Own = Ends[From];
       if ((Own.Ways | Later.Ways) == Own.Ways)
         continue;

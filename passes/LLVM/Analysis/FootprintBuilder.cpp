@@ -1,10 +1,6 @@
-// Collects a scope's accesses, and restates those of its callees.
+#include "FootprintBuilder.h"
 #include "heddle/LLVM/Analysis/Barriers.h"
-#include "heddle/LLVM/Analysis/CostModel.h"
-#include "heddle/LLVM/Analysis/Holders.h"
-#include "heddle/LLVM/Analysis/Library.h"
 #include "heddle/LLVM/Analysis/Provenance.h"
-#include "heddle/LLVM/Analysis/Summaries.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -18,13 +14,6 @@ namespace heddle {
 
 namespace {
 constexpr size_t MaxAccesses = 4000, MaxFacts = 8, MaxSources = 4;
-
-/// An argument as the callee sees it.
-struct Actual {
-  Value *Pointer = nullptr;
-  Expr Value;
-  LoadSet Steering;
-};
 
 /// Whether a fact can bound one of the atoms. What a fact loads from is beside
 /// the point: `a[i] > 0` says nothing about i.
@@ -79,73 +68,33 @@ bool isInHandler(const Instruction &I, const DominatorTree &DT) {
   return false;
 }
 
-class Builder {
-public:
-  Builder(const Scope &Where, Translator &Values, Summaries &Callees,
-          const LoadSet &Opaque)
-      : Where(Where), View(Where.View), Values(Values), Callees(Callees),
-        Context(Callees.context()), Opaque(Opaque),
-        Costs(Context, Where, Values), Owners(Where, Values, Callees) {}
+} // namespace
 
-  Footprint build(ArrayRef<Instruction *> Code) {
-    for (Instruction *I : Code) {
-      Values.takeSteering();
-      if (!Where.isFunction() || !View.Failures.isHeldBack(I->getParent()))
-        visit(*I);
-    }
-    if (Where.isFunction())
-      addHeldPaths();
-    // A part of a loop may leave out the barriers that hide its pointers' ways.
-    if ((Where.isFunction() || Where.loop()) &&
-        Code.size() == Where.code().size() && !Result.Does.Barrier &&
-        (Result.Does.SetsErrno || !Result.Hidden.empty()))
-      followPointers();
-    if (Where.isFunction() && !Result.Does.Barrier)
-      thin(Result.Accesses);
-    Result.Takes = Costs.total();
-    return std::move(Result);
+Footprint FootprintBuilder::build(ArrayRef<Instruction *> Code) {
+  for (Instruction *I : Code) {
+    Values.takeSteering();
+    if (!Where.isFunction() || !View.Failures.isHeldBack(I->getParent()))
+      visit(*I);
   }
+  if (Where.isFunction())
+    addHeldPaths();
+  // A part of a loop may leave out the barriers that hide its pointers' ways.
+  if ((Where.isFunction() || Where.loop()) &&
+      Code.size() == Where.code().size() && !Result.Does.Barrier &&
+      (Result.Does.SetsErrno || !Result.Hidden.empty()))
+    followPointers();
+  if (Where.isFunction() && !Result.Does.Barrier)
+    thin(Result.Accesses);
+  Result.Takes = Costs.total();
+  return std::move(Result);
+}
 
-private:
-  void visit(Instruction &I);
-  void addHeldPaths();
-  void addUnwinding(CallBase &Call, const Effects &Does);
-  void addCost(Instruction &I, Cost Takes);
-  void followPointers();
-  void visitLibraryCall(CallBase &Call, const LibraryModel &Model);
-  void addBehind(CallBase &Call, bool Writes, Value *String);
-  void visitComparator(CallBase &Call);
-  void visitKnownCall(CallBase &Call, Function &Callee);
-  Cost inlineSummary(CallBase &Call, Function &Callee, ArrayRef<Actual> Actuals,
-                     bool Once);
-  void addDirect(Instruction &I, Value *Pointer, Expr Size, bool Reads,
-                 bool Writes, bool Fills);
-  std::shared_ptr<const Access> restate(const Access *Header, CallBase &Call,
-                                        ArrayRef<Actual> Actuals);
-  void addThrough(Value *Pointer, const Access &A);
-  void add(Access A);
-  void placeInScope(Access &A);
-  Expr whenRuns(const BasicBlock *BB);
-  Expr bytesOf(Type *T) const;
-
-  const Scope &Where;
-  const FunctionView &View;
-  Translator &Values;
-  Summaries &Callees;
-  ExprContext &Context;
-  const LoadSet &Opaque;
-  CostModel Costs;
-  Holders Owners;
-  Footprint Result;
-  std::set<SmallVector<uintptr_t, 12>> Seen;
-};
-
-Expr Builder::bytesOf(Type *T) const {
+Expr FootprintBuilder::bytesOf(Type *T) const {
   TypeSize Size = View.F.getDataLayout().getTypeStoreSize(T);
   return Size.isScalable() ? Expr() : Context.constant(Size.getFixedValue());
 }
 
-void Builder::visit(Instruction &I) {
+void FootprintBuilder::visit(Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
   if (Function *Callee = Call ? knownCallee(*Call) : nullptr)
     return visitKnownCall(*Call, *Callee);
@@ -170,12 +119,12 @@ void Builder::visit(Instruction &I) {
               isa<StoreInst>(I), isa<StoreInst>(I));
 }
 
-void Builder::addCost(Instruction &I, Cost Takes) {
+void FootprintBuilder::addCost(Instruction &I, Cost Takes) {
   if (!Where.isFunction() || !View.Failures.isCold(I.getParent()))
     Costs.addCall(I, Takes);
 }
 
-void Builder::addHeldPaths() {
+void FootprintBuilder::addHeldPaths() {
   const FailurePaths &Failures = View.Failures;
   for (auto [From, To] : Failures.heldEdges()) {
     Effects Does =
@@ -185,150 +134,8 @@ void Builder::addHeldPaths() {
   }
 }
 
-/// Adds what the callee does, and what follows if it throws.
-void Builder::addUnwinding(CallBase &Call, const Effects &Does) {
-  Result.Does.add(Does);
-  if (!isa<InvokeInst>(Call)) {
-    // Nothing here would see the exception leave.
-    Result.Does.DisturbsTeam |= !Where.isFunction() && Does.Throws;
-    return;
-  }
-  Result.Does.add(Effects::ofFailure(LibraryThrow, Call));
-  if (View.F.getPersonalityFn()->getName() != CxxPersonality)
-    Result.Does.add(
-        {.Barrier = {{"Exception", "a call may throw" + placeOf(Call)}}});
-}
-
-/// The characters of a string, or nodes that are linked to the arguments.
-void Builder::addBehind(CallBase &Call, bool Writes, Value *String) {
-  if (Result.Does.Barrier)
-    return;
-  Access A;
-  A.Inst = A.Site = &Call;
-  A.Object = &Call;
-  A.Reads = true;
-  A.Writes = Writes;
-  if (String)
-    A.Holder = Owners.at(Call, String, {nullptr, 0, StringBytes, true, ""});
-  add(std::move(A));
-}
-
-void Builder::visitLibraryCall(CallBase &Call, const LibraryModel &Model) {
-  Effects Does =
-      Effects::ofFailure(Call.doesNotThrow() ? 0 : Model.Throws, Call);
-  Does.Prints = Model.Prints ? &Call : nullptr;
-  Does.SetsErrno = Model.SetsErrno;
-  Does.StackBytes = Does.Throws ? 16384 : 4096;
-  addUnwinding(Call, Does);
-  for (auto [Argument, Changes] : Model.Strings)
-    addBehind(Call, Changes, Call.getArgOperand(Argument));
-  if (Model.Links)
-    addBehind(Call, Model.Links->Changes, nullptr);
-  Expr Cycles = Context.constant(Model.Cycles);
-  for (const LibraryModel::Touch &T : Model.Touches) {
-    Expr Size = T.Bytes ? Context.constant(T.Bytes) : Expr();
-    for (unsigned Count : T.Counts)
-      Size = Size * Values.unsignedValue(Call.getArgOperand(Count));
-    if (!T.Counts.empty() && Size)
-      Cycles = Model.Comparator ? Size * 20
-                                : floorDiv(Size, Context.constant(16)) + 4;
-    addDirect(Call, Call.getArgOperand(T.Argument), Size, T.Reads, T.Writes,
-              T.Fills);
-  }
-  addCost(Call, {Cycles, false, 0});
-  if (Model.Comparator)
-    visitComparator(Call);
-}
-
-void Builder::visitComparator(CallBase &Call) {
-  Function *Compare = comparatorOf(Call);
-  if (!Compare)
-    return Result.Does.add(ownEffects(Call));
-  SmallVector<Actual, 2> Elements;
-  for (unsigned I : {0, 1}) {
-    Atom *Position = Context.variable(View.rank(&Call) - 2 + I, {0, INT64_MAX});
-    Position->Upper = Values.unsignedValue(Call.getArgOperand(1)) - 1;
-    Expr Address =
-        Values.signedValue(Call.getArgOperand(0)) +
-        Context.of(Position) * Values.unsignedValue(Call.getArgOperand(2));
-    Elements.push_back({Call.getArgOperand(0), Address, Values.takeSteering()});
-  }
-  inlineSummary(Call, *Compare, Elements, /*Once=*/false);
-}
-
-void Builder::visitKnownCall(CallBase &Call, Function &Callee) {
-  SmallVector<Actual, 8> Actuals;
-  for (Use &Operand : Call.args()) {
-    if (Type *Copied = Call.getParamByValType(Operand.getOperandNo()))
-      addDirect(Call, Operand, bytesOf(Copied), true, false, false);
-    Expr Value = Values.signedValue(Operand);
-    Actuals.push_back({Operand, Value, Values.takeSteering()});
-  }
-  addCost(Call, inlineSummary(Call, Callee, Actuals, /*Once=*/true));
-}
-
-Cost Builder::inlineSummary(CallBase &Call, Function &Callee,
-                            ArrayRef<Actual> Actuals, bool Once) {
-  const Summary &Inside = Callees.of(Callee, Opaque);
-  addUnwinding(Call, Inside.Does);
-
-  DenseMap<const Atom *, Atom *> Renamed;
-  Rewriter Restate([&](const Atom &A, Rewriter &) -> std::optional<Expr> {
-    if (A.Is == Atom::Variable)
-      return Context.of(Renamed.at(&A));
-    if (const auto *Formal = dyn_cast_if_present<Argument>(A.Source))
-      return Actuals[Formal->getArgNo()].Value;
-    return std::nullopt;
-  });
-  Cost Takes = Inside.Takes;
-  Takes.Cycles = Restate(Takes.Cycles) + 4;
-  if (Result.Does.Barrier)
-    return Takes;
-
-  uint64_t Rank = View.rank(&Call);
-  for (const Atom *Old : Inside.Variables) {
-    Atom *New = Renamed[Old] = Context.variable(++Rank, Old->Range);
-    New->IsCounter = Old->IsCounter;
-    New->Lower = Restate(Old->Lower);
-    New->Upper = Restate(Old->Upper);
-  }
-  for (Access A : Inside.Accesses) {
-    forEachAtom(expressionsOf(A), [&](const Atom &Part) {
-      if (const auto *Formal = dyn_cast_if_present<Argument>(Part.Source))
-        A.Steering.insert_range(Actuals[Formal->getArgNo()].Steering);
-    });
-    A.Site = &Call;
-    for (const Atom *&Counter : A.Loops)
-      Counter = Renamed.at(Counter);
-    rewrite(A, [&](Expr E) { return Restate(E); });
-    A.Holder = restate(A.Holder.get(), Call, Actuals);
-    erase_if(A.Facts, [](Expr Fact) { return !Fact || alwaysHolds(Fact); });
-    if (!Once)
-      A.Certain = {};
-    if (const auto *Formal = dyn_cast<Argument>(A.Object))
-      addThrough(Actuals[Formal->getArgNo()].Pointer, A);
-    else
-      add(std::move(A));
-  }
-  return Takes;
-}
-
-/// The header, whose expressions are the caller's already, with its object too.
-std::shared_ptr<const Access> Builder::restate(const Access *Header,
-                                               CallBase &Call,
-                                               ArrayRef<Actual> Actuals) {
-  if (!Header)
-    return nullptr;
-  Access Here = *Header;
-  Here.Site = &Call;
-  if (const auto *Formal = dyn_cast<Argument>(Here.Object))
-    return Owners.place(std::move(Here), Actuals[Formal->getArgNo()].Pointer);
-  Here.Holder = restate(Here.Holder.get(), Call, Actuals);
-  return std::make_shared<Access>(std::move(Here));
-}
-
-void Builder::addDirect(Instruction &I, Value *Pointer, Expr Size, bool Reads,
-                        bool Writes, bool Fills) {
+void FootprintBuilder::addDirect(Instruction &I, Value *Pointer, Expr Size,
+                                 bool Reads, bool Writes, bool Fills) {
   if (Result.Does.Barrier)
     return;
   Access A;
@@ -345,7 +152,7 @@ void Builder::addDirect(Instruction &I, Value *Pointer, Expr Size, bool Reads,
 }
 
 /// Adds the access once for each object that the pointer may point into.
-void Builder::addThrough(Value *Pointer, const Access &A) {
+void FootprintBuilder::addThrough(Value *Pointer, const Access &A) {
   SmallVector<Value *, 2> Objects = Where.origins(Pointer);
   for (Value *Object : Objects) {
     Access Part = A;
@@ -362,7 +169,7 @@ void Builder::addThrough(Value *Pointer, const Access &A) {
   }
 }
 
-void Builder::add(Access A) {
+void FootprintBuilder::add(Access A) {
   A.Steering.insert_range(Values.takeSteering());
   if (isa<ConstantPointerNull>(A.Object) && isa<CallBase>(A.Inst))
     return;
@@ -420,7 +227,7 @@ void Builder::add(Access A) {
 
 /// Drops the accesses whose pointers turn out to lead to the scope's own
 /// memory, and names the others' objects by where they came from.
-void Builder::followPointers() {
+void FootprintBuilder::followPointers() {
   std::vector<Access> All = std::exchange(Result.Accesses, {});
   std::set<std::tuple<Value *, Instruction *, MDNode *, bool>> Vague;
   for (Access &A : All) {
@@ -464,7 +271,7 @@ void Builder::followPointers() {
 }
 
 /// Adds what the access's place in the scope says: its loops and conditions.
-void Builder::placeInScope(Access &A) {
+void FootprintBuilder::placeInScope(Access &A) {
   const BasicBlock *BB = A.Site->getParent();
   for (const Loop *L = View.LI.getLoopFor(BB); Where.contains(L);
        L = L->getParentLoop())
@@ -505,7 +312,7 @@ void Builder::placeInScope(Access &A) {
 
 /// A condition under which the block runs in every iteration of the scope's
 /// loops around it.
-Expr Builder::whenRuns(const BasicBlock *BB) {
+Expr FootprintBuilder::whenRuns(const BasicBlock *BB) {
   const Loop *Innermost = View.LI.getLoopFor(BB);
   // The scope's own loop is taken as far as it gets.
   for (const Loop *L = Innermost; Where.contains(L) && L != Where.loop();
@@ -547,12 +354,11 @@ Expr Builder::whenRuns(const BasicBlock *BB) {
   }
   return When;
 }
-} // namespace
 
 Footprint footprintOf(ArrayRef<Instruction *> Code, const Scope &Where,
                       Translator &Values, Summaries &Callees,
                       const LoadSet &Opaque) {
-  return Builder(Where, Values, Callees, Opaque).build(Code);
+  return FootprintBuilder(Where, Values, Callees, Opaque).build(Code);
 }
 
 } // namespace heddle

@@ -9,6 +9,8 @@ namespace heddle {
 
 namespace {
 constexpr size_t MaxFields = 256;
+/// A place that takes more constant offsets to reach is being stepped along.
+constexpr unsigned MaxSteps = 6;
 } // namespace
 
 PointerFlow::PointerFlow(const DataLayout &Layout) : Layout(Layout) {
@@ -47,25 +49,18 @@ PointerFlow::Places PointerFlow::shifted(const Places &From, int64_t By) {
   Places To;
   for (unsigned Place : From) {
     auto [Number, Offset] = Where[Place];
-    To.set(place(Number, By == Text || Offset == Text           ? Text
-                         : By == Anywhere || Offset == Anywhere ? Anywhere
-                                                                : Offset + By));
+    int64_t Next = By == Text || Offset == Text           ? Text
+                   : By == Anywhere || Offset == Anywhere ? Anywhere
+                                                          : Offset + By;
+    unsigned Taken = Steps.lookup(Place) + 1;
+    if (Taken > MaxSteps && Next != Text && !Objects[Number].Fields.count(Next))
+      Next = Anywhere;
+    unsigned Reached = place(Number, Next);
+    if (Next != 0)
+      Steps.try_emplace(Reached, Taken);
+    To.set(Reached);
     ++Work;
   }
-  return To;
-}
-
-PointerFlow::Places PointerFlow::stepped(const Places &From, int64_t By) {
-  constexpr unsigned MaxOffsets = 3;
-  SmallDenseMap<unsigned, unsigned, 8> Offsets;
-  for (unsigned Place : From)
-    Offsets[Where[Place].first] +=
-        Where[Place].second == Anywhere ? MaxOffsets : 1;
-  Places Few, Many;
-  for (unsigned Place : From)
-    (Offsets[Where[Place].first] > MaxOffsets ? Many : Few).set(Place);
-  Places To = shifted(Few, By);
-  To |= shifted(Many, Anywhere);
   return To;
 }
 

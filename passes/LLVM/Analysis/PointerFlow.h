@@ -92,8 +92,6 @@ protected:
 
 private:
   unsigned place(unsigned Object, int64_t Offset);
-  /// As shifted, but a pointer that walks along an object soon points anywhere.
-  Places stepped(const Places &From, int64_t By);
   Places visitOffset(const llvm::Instruction &I, unsigned Context);
   Places read(const Places &From, unsigned Bytes,
               llvm::function_ref<bool(const llvm::Metadata *Type)> Accepts);
@@ -113,6 +111,7 @@ private:
 
   llvm::DenseMap<std::pair<const llvm::Value *, unsigned>, unsigned> Sites;
   llvm::DenseMap<std::pair<const llvm::Value *, unsigned>, Places> Behind[2];
+  llvm::DenseMap<unsigned, unsigned> Steps; ///< By place.
   Places Escaped;
 };
 

@@ -40,7 +40,11 @@ bool isPointerAsInteger(const Value &V) {
   return V.getType()->isIntegerTy(64) &&
          (isa<PtrToIntInst>(V) ||
           (isa<LoadInst>(V) && mayDisguisePointer(cast<LoadInst>(V)))) &&
-         all_of(V.users(), IsaPred<StoreInst, IntToPtrInst, ICmpInst>);
+         all_of(V.users(), [](const User *U) {
+           return isa<IntToPtrInst, ICmpInst>(U) ||
+                  (isa<StoreInst>(U) &&
+                   isPointerType(typeAccessed(cast<StoreInst>(*U))));
+         });
 }
 
 /// The distance between two pointers gives neither away.
@@ -67,10 +71,6 @@ bool isOnlyCompared(const Value &V) {
 
 const Metadata *pointerTypeOf(const Instruction &I) {
   StringRef Name = typeAccessed(I);
-  // Bytes, such as a string's capacity. No link is stored as these.
-  if (const MDNode *Tag = I.getMetadata(LLVMContext::MD_tbaa);
-      Tag && Name.empty() && getLoadStoreType(&I)->isIntegerTy())
-    return Tag;
   return isPointerType(Name) && !Name.ends_with("pointer") &&
                  !Name.ends_with("void")
              ? I.getMetadata(LLVMContext::MD_tbaa)->getOperand(1).get()
@@ -180,7 +180,7 @@ PointerFlow::Places PointerFlow::visitOffset(const Instruction &I,
       !By.isSignedIntN(32) || Scaled.size() > 1)
     return shifted(From, Anywhere);
   if (Scaled.empty())
-    return stepped(From, By.getSExtValue());
+    return shifted(From, By.getSExtValue());
   // A search tree's left or right.
   const APInt *Choices[2] = {};
   auto [Index, Scale] = Scaled.front();
@@ -190,7 +190,7 @@ PointerFlow::Places PointerFlow::visitOffset(const Instruction &I,
     return shifted(From, Anywhere);
   Places Either;
   for (const APInt *Choice : Choices)
-    Either |= stepped(From, Choice->isSignedIntN(16)
+    Either |= shifted(From, Choice->isSignedIntN(16)
                                 ? By.getSExtValue() + (Choice->getSExtValue() *
                                                        Scale.getSExtValue())
                                 : Anywhere);

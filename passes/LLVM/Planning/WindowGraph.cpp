@@ -108,6 +108,21 @@ private:
            });
   }
 
+  /// A cheap check protects the code after it; a check of a size, the next
+  /// allocation and so all that uses it.
+  bool protects(unsigned From, unsigned To) const {
+    const WindowItem &Check = Items[From];
+    if (Check.Heavy || !Check.Failing)
+      return false;
+    if (Check.Failing.Does.Fails != LibraryThrow)
+      return true;
+    auto Allocates = [](const WindowItem &I) {
+      return any_of(I.Code, isNoAliasCall);
+    };
+    return Allocates(Items[To]) &&
+           none_of(ArrayRef(Items).slice(From, To - From), Allocates);
+  }
+
   bool mustFollow(unsigned From, unsigned To) {
     const Footprint &First = Graph.Nodes[From].Print,
                     &Second = Graph.Nodes[To].Print;
@@ -115,9 +130,7 @@ private:
     if (Second.Does.Prints &&
         (Items[From].Heavy || First.Does.Prints || Items[From].Failing))
       return true;
-    // A cheap check protects the code after it.
-    if (!Items[From].Heavy && Items[From].Failing &&
-        Items[From].Failing.Does.Fails != LibraryThrow)
+    if (protects(From, To))
       return true;
     if (mustAwaitSuccess(From, To)) {
       if (Items[To].Heavy && Items[From].Heavy && !Graph.Nodes[To].Conflict)
