@@ -109,6 +109,15 @@ PARALLEL_PIPELINE int reads_up_to_a_hit(FILE *in) {
   return count;
 }
 
+// Here the work decides what is read, so there is nothing to put back.
+PARALLEL_PIPELINE u32 reads_after_the_work(FILE *in) {
+  u32 hash = 0;
+  for (u32 i = 1; churn(i) % 300 != 0; i++)
+    if (churn(i + LINES) % 2)
+      hash = hash * 31 + getc(in);
+  return hash;
+}
+
 // What it writes is its own later input.
 SERIAL_PIPELINE void feeds_itself(FILE *in, FILE *out) {
   u32 x;
@@ -191,6 +200,9 @@ int main(void) {
     if (count == 0 || getc(file) == EOF || ungetc(getc(file), file) == EOF)
       break;
   }
+
+  u32 hash = reads_after_the_work(file = from_file());
+  printf("%u %ld\n", hash, ftell(file));
 
   char name[64];
   file = tmpfile();

@@ -11,6 +11,13 @@ namespace heddle {
 namespace {
 /// Fields of one node make one claim.
 constexpr int64_t NearBytes = 256;
+
+/// Unlike two arrays that swap places, it keeps coming to new memory.
+bool walks(PHINode &Phi, const Scope &Where) {
+  return any_of(Where.origins(&Phi), [&](const Value *V) {
+    return Where.contains(V) && isa<LoadInst, CallBase>(V);
+  });
+}
 } // namespace
 
 Claimer::Claimer(const LoopSteps &Loop) : Loop(Loop) {
@@ -18,7 +25,7 @@ Claimer::Claimer(const LoopSteps &Loop) : Loop(Loop) {
   for (PHINode &Phi : Loop.Where.loop()->getHeader()->phis())
     if (const Atom *Own = Loop.Values.signedValue(&Phi).asAtom();
         Own && Own->Is == Atom::Variable && Phi.getType()->isPointerTy() &&
-        Own->Rank == Loop.Where.View.rank(&Phi))
+        Own->Rank == Loop.Where.View.rank(&Phi) && walks(Phi, Loop.Where))
       Inputs[Own] = &Phi;
   Loop.Values.takeSteering();
 }
