@@ -46,7 +46,7 @@ public:
 
   /// Call when overdrawn. Returns how many items should not be deferred at all.
   int32_t retrench(Cycles ItemCost) {
-    Credit = 32 * ItemCost;
+    Credit = std::min(32 * ItemCost, Plenty / 4);
     if (Reserve > 0) {
       --Reserve;
       return 0;

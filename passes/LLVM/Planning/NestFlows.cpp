@@ -4,6 +4,7 @@
 #include "heddle/LLVM/Planning/Flows.h"
 #include "heddle/LLVM/Planning/Planner.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Dominators.h"
 #include <cmath>
 
@@ -38,24 +39,23 @@ bool variesWith(Expr E, const Atom *Counter) {
 /// it to another block rather than along the edges of this one.
 bool stepsOverBlocks(const Access &A, const Atom *Counter) {
   if (!A.Address || !A.Base ||
-      (A.Base.innermost() && A.Base.innermost()->Rank > Counter->Rank &&
-       !A.Base.mentions(Counter)))
+      (variesWith(A.Base, Counter) && A.Base.innermost() != Counter))
     return false;
   Bounds Range(A.Address.context(), A.Facts, Scanning::Never);
-  Expr Address = Range.unwrap(A.Address - A.Base);
+  Expr Address = Range.unwrap(A.Address);
   if (!Address)
     return false;
   SmallVector<Expr, 4> Strides;
   for (const Term &T : Address.terms())
     for (const Atom *Part : T.Factors)
-      if (Part->Is == Atom::Variable && Part->Rank > Counter->Rank)
+      if ((Part->IsCounter || Part->Upper) && Part->Rank > Counter->Rank)
         if (Expr Stride = Address.split(Part).first;
             Stride && !is_contained(Strides, Stride))
           Strides.push_back(Stride);
   if (Strides.size() < 2)
     return false;
   auto [Step, Rest] = Address.split(Counter);
-  if (A.Base.mentions(Counter) || !Step || Rest.mentions(Counter))
+  if (!Step || Rest.mentions(Counter))
     return true;
   for (Expr X : Strides)
     for (Expr Y : Strides)
@@ -64,6 +64,33 @@ bool stepsOverBlocks(const Access &A, const Atom *Counter) {
           if (Step == X * Rows + Y * Columns)
             return false;
   return true;
+}
+
+/// Whether each iteration finds a pointer to a block of two dimensions. The
+/// footprint may not show it, if the nest also allocates such blocks.
+bool choosesBlocks(const Loop &L, const FunctionView &View) {
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB) {
+      auto *Store = dyn_cast<StoreInst>(&I);
+      if (!Store || View.LI.getLoopDepth(BB) < L.getLoopDepth() + 2)
+        continue;
+      const SCEV *Address = View.SE.getSCEV(Store->getPointerOperand());
+      const auto *Base = dyn_cast<SCEVUnknown>(View.SE.getPointerBase(Address));
+      const auto *Made =
+          Base ? dyn_cast<Instruction>(Base->getValue()) : nullptr;
+      if (!Made || View.LI.getLoopFor(Made->getParent()) != &L)
+        continue;
+      SmallPtrSet<const Loop *, 4> Moving;
+      SCEVExprContains(Address, [&](const SCEV *Part) {
+        if (const auto *Step = dyn_cast<SCEVAddRecExpr>(Part);
+            Step && Step->getLoop()->getLoopDepth() > L.getLoopDepth())
+          Moving.insert(Step->getLoop());
+        return false;
+      });
+      if (Moving.size() > 1)
+        return true;
+    }
+  return false;
 }
 
 class NestPlanner {
@@ -124,6 +151,7 @@ void NestPlanner::findDriverLoops(const Loop &Outer) {
               (A.Address && A.Address.mentions(Counter)))));
   };
   if (&Outer == &L || any_of(Print.Accesses, MovesBlock) ||
+      choosesBlocks(Outer, View) ||
       any_of(Outer, [&](Loop *Inner) { return Driven.contains(Inner); }))
     Driven.insert(&Outer);
 }
