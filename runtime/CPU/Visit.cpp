@@ -75,7 +75,8 @@ Mode Visit::decide() {
   Expected = History.predict(Work);
   bool Unknown = has(HEDDLE_REGION_GUESSED_WORK) && !History.isTimed();
   if (Self.Current && !board::hasIdleThread() && isGoverned()) {
-    if (Expected < LongNested && !Unknown)
+    // A driver costs time whether or not anyone comes to help.
+    if (Expected < (Kind == RegionKind::Flow ? 32 : 1) * LongNested && !Unknown)
       return Mode::Decline;
     IsTypical = false;
   }

@@ -106,6 +106,7 @@ private:
   bool isWorthATask(const Cost &Takes) const;
   bool isCallOver(double Cycles, const Instruction &I) const;
   void findDriverLoops(const Loop &Outer);
+  void findOwnBlocks();
   bool hasOwnLoop(const BasicBlock *BB) const;
   bool isPlacedByData(const FlowItem &I) const;
   bool beatsParallelLoops(const FlowBody &Body);
@@ -154,6 +155,21 @@ void NestPlanner::findDriverLoops(const Loop &Outer) {
       choosesBlocks(Outer, View) ||
       any_of(Outer, [&](Loop *Inner) { return Driven.contains(Inner); }))
     Driven.insert(&Outer);
+}
+
+/// The tests and allocations around a kernel stay out of its task, since the
+/// driver may need what they find.
+void NestPlanner::findOwnBlocks() {
+  for (const Loop *Driver : Driven) {
+    Own.insert(Driver->getHeader());
+    for (const Loop *Inner : *Driver)
+      if (!Inner->isInnermost())
+        Own.insert(Inner->getLoopPreheader());
+    for (const BasicBlock *BB : Driver->blocks())
+      if (View.LI.getLoopFor(BB) == Driver &&
+          any_of(*BB, [&](const Instruction &I) { return isCallOver(0, I); }))
+        Own.insert(BB);
+  }
 }
 
 /// Whether a parallel loop of the driver's holds the block.
@@ -229,14 +245,7 @@ bool NestPlanner::run() {
       admitCode(R, Where, Print.Does, Module, For))
     return false;
   findDriverLoops(L);
-  for (const Loop *Driver : Driven)
-    for (const BasicBlock *BB : Driver->blocks()) {
-      const Loop *Innermost = View.LI.getLoopFor(BB);
-      if (Innermost == Driver &&
-          (BB == Driver->getHeader() ||
-           any_of(*BB, [&](const Instruction &I) { return isCallOver(0, I); })))
-        Own.insert(BB);
-    }
+  findOwnBlocks();
   FlowBody &Body = R.Bodies.emplace_back(cutIntoItems(
       Where, [&](const BasicBlock &BB) { return Own.contains(&BB); }));
   bool HasTasks = false;
