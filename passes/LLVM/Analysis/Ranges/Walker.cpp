@@ -8,7 +8,7 @@ using namespace llvm;
 namespace heddle::ranges {
 
 namespace {
-constexpr unsigned MaxCases = 16, MaxDeciders = 2;
+constexpr unsigned MaxCases = 16, MaxDeciders = 2, MaxGuards = 4;
 
 using Headers = SmallPtrSet<const BasicBlock *, 4>;
 
@@ -63,9 +63,34 @@ void Walker::walk() {
   for (const Input &In : P.Inputs)
     if (In.PowerOfTwo)
       Terms.define(In.PowerOfTwo, meaningOfPower(In));
+  if (P.Within)
+    assumeGuards();
   walkFrom(P.Start);
   if (!M.Failed && !P.Within && P.F == M.top().F)
     noteOrigins();
+}
+
+/// The tests of sizes in front of a loop, which its body may rely on.
+void Walker::assumeGuards() {
+  unsigned Found = 0;
+  for (const DomTreeNode *Node = Now->View.DT.getNode(P.Start);
+       Node->getIDom() && Found < MaxGuards; Node = Node->getIDom()) {
+    BasicBlock *From = Node->getIDom()->getBlock();
+    const Loop *Around = Now->View.LI.getLoopFor(From);
+    auto *Branch = dyn_cast<BranchInst>(From->getTerminator());
+    auto *Compare = Branch && Branch->isConditional()
+                        ? dyn_cast<ICmpInst>(Branch->getCondition())
+                        : nullptr;
+    if (!Compare || !Compare->getOperand(0)->getType()->isIntegerTy() ||
+        Node->getBlock()->getSinglePredecessor() != From ||
+        (Around && !Around->contains(P.Start)))
+      continue;
+    Test Guard = testOf(Compare);
+    assume(Branch->getSuccessor(0) == Node->getBlock() ? Guard.True
+                                                       : Guard.False);
+    AtEntry = Here;
+    ++Found;
+  }
 }
 
 void Walker::noteOrigins() {

@@ -88,6 +88,7 @@ private:
 
   // Control flow, in Walker.cpp.
   void walkFrom(llvm::BasicBlock *Start);
+  void assumeGuards();
   void noteOrigins();
   void enter(llvm::BasicBlock &BB);
   void visit(llvm::Instruction &I);
