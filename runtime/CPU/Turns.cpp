@@ -16,7 +16,7 @@ struct Turns::Frame {
   jmp_buf Start;
 };
 
-HEDDLE_TLS Turns::Frame *Turns::Current;
+constinit HEDDLE_TLS Turns::Frame *Turns::Current = nullptr;
 
 /// Each block starts with the address of the next.
 static void freeChain(void *Block) {

@@ -57,7 +57,7 @@ private:
   struct Frame;
   enum Progress : uint8_t { Unclaimed, Claimed, Done };
   static constexpr uint32_t None = UINT32_MAX;
-  static HEDDLE_TLS Frame *Current;
+  static constinit HEDDLE_TLS Frame *Current;
 
   void runClaimed(unsigned Rank, uint32_t Index);
   /// Returns whether no earlier piece has failed so far.
