@@ -5,6 +5,7 @@
 // starts in one piece, and once it has proved long it is shared in shifts of
 // growing length. Each shift is judged. After one that loses, the loop runs in
 // one piece for a while, and a loop that never wins goes back to the program.
+#include "Board.h"
 #include "Conveyor.h"
 #include "Streams.h"
 #include "Visit.h"
@@ -160,11 +161,13 @@ bool PipelineRun::hasWon(const Shift &Turn, Pace Shared) {
   constexpr Cycles ShortIteration = 2 * Microsecond;
   constexpr Cycles Sample = 200 * Microsecond;
   bool HasInner = Entry.has(HEDDLE_REGION_HAS_INNER);
-  if (Turn.How != Shift::Over ||
-      16 * Turn.Busy < Shared.Time * (HasInner ? 12 * Entry.threads() : 17))
+  // Moving much data between cores counts as busy time, and is none.
+  bool IsBulky = Ring.mostIterations() == 1;
+  int64_t LeastBusy = HasInner ? 12 * Entry.threads() : IsBulky ? 22 : 18;
+  if (Turn.How != Shift::Over || 16 * Turn.Busy < Shared.Time * LeastBusy)
     return false;
   Cycles Each = Turn.Busy / std::max<int64_t>(Shared.Iterations, 1);
-  if ((Each > ShortIteration && !is(HEDDLE_PIPELINE_COSTLY)) ||
+  if ((Each > ShortIteration && !is(HEDDLE_PIPELINE_COSTLY) && !IsBulky) ||
       Each > Shared.Time / 16)
     return true;
   int64_t Margin = HasInner ? 5 : 1;
@@ -226,6 +229,10 @@ int PipelineRun::runFixedShape() {
 int PipelineRun::run() {
   if (Entry.has(HEDDLE_REGION_FIXED_SHAPE))
     return runFixedShape();
+  // Stages cost too much to run them in the hope that a thread comes free.
+  if (Self.Current && !board::hasIdleThread() &&
+      !Entry.has(HEDDLE_REGION_FORCED))
+    return 0;
   // So few iterations cannot be shared out as evenly as the loops inside.
   if (Entry.has(HEDDLE_REGION_HAS_INNER) && !Entry.has(HEDDLE_REGION_FORCED) &&
       Count >= 0 && Count < 8 * int64_t{Entry.threads()})
