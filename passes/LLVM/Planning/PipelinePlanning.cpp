@@ -126,7 +126,8 @@ PipelinePlanner::judge(Loop &L, std::optional<PipelineRegion> &Result) {
       if (Does.Refused)
         return Does.Refused;
       Accesses += Does.Shared.size() + Does.Private.size();
-      Cycles += Does.Channels ? 0 : Does.Cycles;
+      const auto *Call = dyn_cast<CallBase>(I);
+      Cycles += Call && serialCall(*Call) ? 0 : Does.Cycles;
     }
     if (Accesses > MaxAccesses || Cycles < LeastSearchCycles)
       return std::nullopt;

@@ -113,6 +113,7 @@ public:
       tryEarly(Graph.Loop.Flow.positionOf(I), Room);
 
     std::vector<StageName> Stages;
+    Stages.reserve(Size);
     for (unsigned Node = 0; Node < Size; ++Node)
       Stages.push_back(Early[Node] ? Ahead : Late[Node] ? Finish : Middle);
     return Stages;
