@@ -128,7 +128,7 @@ void Frame::defer(const heddle_item &Item, void *Record) {
   if (Item.run) {
     if (size_t Bytes = Run.state().bytes()) {
       Run.state().fork(Own, part<char>(Index, Layout.State));
-      Cost += 100 + Cycles(Bytes / 4);
+      Cost += 100 + Cycles(Bytes);
     }
     bool Overlaps =
         LastTask != MaxWindow && !(After[LastTask / 64] & bitOf(LastTask));

@@ -64,6 +64,10 @@ bool FlowRun::prepare(Guard &Values) {
   Width = Entry.threads();
   if (!State.locate(Values))
     return false;
+  // Even a coarse cut copies the state some tens of times.
+  if (Site::of(Flow.region).isTimed() && !Entry.has(HEDDLE_REGION_FORCED) &&
+      Entry.expectedTime() < 256 * Cycles(State.bytes()))
+    return false;
   layOut();
   RootState = StateMemory.allocate<char>(2 * State.bytes());
   Workers = RootState ? WorkerMemory.allocate<Worker>(Width) : nullptr;

@@ -79,19 +79,26 @@ void FlowState::clear(char *Log) const {
   resetAccumulators(Log);
 }
 
-void FlowState::retire(const char *Child, char *Log) const {
-  for (size_t B = 0, Count = ValueBytes; B < Count; ++B) {
-    Log[B] = Child[Count + B] ? Child[B] : Log[B];
-    Log[Count + B] |= Child[Count + B];
+/// Takes over the marked bytes. Where both have a mark, the later one wins.
+static void merge(const char *From, char *Into, size_t Bytes, bool IsLater) {
+  for (size_t At = 0; At < Bytes; At += sizeof(uint64_t)) {
+    uint64_t Marks = 0;
+    memcpy(&Marks, From + Bytes + At, sizeof(Marks));
+    for (size_t B = At; Marks != 0 && B < At + sizeof(Marks); ++B)
+      if (From[Bytes + B] && (IsLater || !Into[Bytes + B])) {
+        Into[B] = From[B];
+        Into[Bytes + B] = 1;
+      }
   }
+}
+
+void FlowState::retire(const char *Child, char *Log) const {
+  merge(Child, Log, ValueBytes, /*IsLater=*/true);
   foldAccumulators(Child, Log);
 }
 
 void FlowState::settle(const char *Log, char *Parent) const {
-  for (size_t B = 0, Count = ValueBytes; B < Count; ++B) {
-    Parent[B] = Log[Count + B] && !Parent[Count + B] ? Log[B] : Parent[B];
-    Parent[Count + B] |= Log[Count + B];
-  }
+  merge(Log, Parent, ValueBytes, /*IsLater=*/false);
   foldAccumulators(Log, Parent);
 }
 

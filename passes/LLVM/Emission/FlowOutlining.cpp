@@ -50,6 +50,8 @@ SmallVector<Constant *, 4> stateTables(const SearchState &State,
                                        RegionTables &Tables, IRBuilderBase &B) {
   std::vector<heddle_state> Ranges;
   std::vector<heddle_accumulator> Sums;
+  Ranges.reserve(State.Ranges.size());
+  Sums.reserve(State.Accumulators.size());
   for (const Hull &Range : State.Ranges)
     Ranges.push_back({Context.node(Range.Begin), Context.node(Range.End)});
   for (const SearchState::Accumulator &Sum : State.Accumulators)

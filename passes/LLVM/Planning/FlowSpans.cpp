@@ -66,14 +66,6 @@ void addColumns(FlowSpan &S, const Access &A) {
   }
 }
 
-/// E without the conditions under which it is defined.
-Expr bare(Expr E) {
-  return Rewriter([](const Atom &A, Rewriter &Self) -> std::optional<Expr> {
-    return A.Is == Atom::Assume ? std::optional(Self(A.Operands[1]))
-                                : std::nullopt;
-  })(E);
-}
-
 bool areNear(const FlowSpan &A, const FlowSpan &B) {
   if (!A.Begin || !B.Begin)
     return !A.Begin && !B.Begin;
@@ -82,12 +74,12 @@ bool areNear(const FlowSpan &A, const FlowSpan &B) {
   };
   if (A.Columns.size() != B.Columns.size())
     return false;
-  Expr Distance = bare(A.Begin - B.Begin);
+  Expr Distance = withoutAssumptions(A.Begin - B.Begin);
   for (auto [X, Y] : zip(A.Columns, B.Columns)) {
-    if (bare(X.Pitch) != bare(Y.Pitch) ||
-        !IsSmall(bare(X.First - Y.First), NearBytes))
+    if (withoutAssumptions(X.Pitch) != withoutAssumptions(Y.Pitch) ||
+        !IsSmall(withoutAssumptions(X.First - Y.First), NearBytes))
       return false;
-    if (auto [Rows, Rest] = Distance.divide(bare(X.Pitch));
+    if (auto [Rows, Rest] = Distance.divide(withoutAssumptions(X.Pitch));
         IsSmall(Rows, NearRows))
       Distance = Rest;
   }
@@ -178,7 +170,7 @@ Expr Describer::keepsItsLoads(Dependences &Tests) {
       if (Read.Writes || !Whole.Steering.contains(Read.Inst) || !Write.Writes)
         continue;
       Expr Apart = Tests.neverMeet(Read, Write, Scanning::Never);
-      if (bare(Apart).has(ExprNode::Loads)) {
+      if (withoutAssumptions(Apart).has(ExprNode::Loads)) {
         Access &Anywhere = Vague.emplace_back(Write);
         Anywhere.Address = Anywhere.Size = {};
         Apart = Tests.neverMeet(Read, Anywhere, Scanning::Never);

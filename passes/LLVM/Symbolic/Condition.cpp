@@ -276,4 +276,11 @@ Expr negate(Expr Test) {
   return A->Is == Atom::Min ? maxOf(X, Y) : minOf(X, Y);
 }
 
+Expr withoutAssumptions(Expr E) {
+  return Rewriter([](const Atom &A, Rewriter &Self) -> std::optional<Expr> {
+    return A.Is == Atom::Assume ? std::optional(Self(A.Operands[1]))
+                                : std::nullopt;
+  })(E);
+}
+
 } // namespace heddle

@@ -41,6 +41,9 @@ Expr negate(Expr Test);
 /// X, if Fact says X != 0.
 Expr nonZeroIn(Expr Fact);
 
+/// E without the conditions under which it is defined.
+Expr withoutAssumptions(Expr E);
+
 } // namespace heddle
 
 #endif

@@ -101,6 +101,7 @@ private:
   Expr proveDiscipline(const Root &Memory, ArrayRef<Part> Parts,
                        SmallVectorImpl<const Instruction *> &Lasting);
   Expr isAlone(const Part &Field, ArrayRef<const Access *> Accesses);
+  bool changesWithLevel(Expr E) const;
   void tryRoot(const Root &Memory);
   void findUsers();
 
@@ -257,6 +258,17 @@ Expr Finder::isAlone(const Part &Field, ArrayRef<const Access *> Accesses) {
   return Guard;
 }
 
+bool Finder::changesWithLevel(Expr E) const {
+  auto Changes = [&](const Atom &A) {
+    const auto *Formal = dyn_cast_if_present<Argument>(A.Source);
+    return Formal && any_of(Where.code(), [&](const Instruction *I) {
+             return Callees.isRecursiveCall(*I) &&
+                    I->getOperand(Formal->getArgNo()) != Formal;
+           });
+  };
+  return withoutAssumptions(E).anyAtom(Changes);
+}
+
 void Finder::tryRoot(const Root &Memory) {
   SmallVector<const Access *, 8> Accesses;
   for (const Access &A : All.Accesses)
@@ -264,7 +276,8 @@ void Finder::tryRoot(const Root &Memory) {
       Accesses.push_back(&A);
   Hull Range =
       Accesses.empty() ? Hull() : Tests.hull(Accesses, Scanning::Never);
-  if (!Range)
+  // Divide and conquer narrows its range from both ends, and needs no copies.
+  if (!Range || (changesWithLevel(Range.Begin) && changesWithLevel(Range.End)))
     return;
   SmallVector<Part, 2> Parts = partsOf(Memory);
   SmallVector<const Instruction *, 4> Lasting;
@@ -336,6 +349,9 @@ SearchState Finder::run() {
       tryRoot(Memory);
   if (!Result.empty())
     findUsers();
+  // Such a body may be only a model of the function, which must never run.
+  if (any_of(Result.Users, [](Function *User) { return User->isDeclarationForLinker(); }))
+    return {};
   return std::move(Result);
 }
 } // namespace
