@@ -253,6 +253,302 @@ typedef struct heddle_fallible_loop {
   uint32_t undo;
 } heddle_fallible_loop;
 
+/* Pipelines --------------------------------------------------------------- */
+
+/* The body of a loop with a serial part is cut into three stages, which each
+ * run a batch of iterations at a time:
+ *
+ *   ahead    on the calling thread, batch after batch
+ *   middle   on any thread, many batches at once
+ *   finish   on the calling thread, batch after batch
+ *
+ * Values go from one stage to a later one on tapes, and arrays in areas. */
+
+enum heddle_tape {
+  HEDDLE_TAPE_AHEAD_TO_MIDDLE,
+  HEDDLE_TAPE_AHEAD_TO_FINISH,
+  HEDDLE_TAPE_MIDDLE_TO_FINISH,
+  HEDDLE_TAPE_COUNT
+};
+
+enum heddle_area_kind {
+  HEDDLE_AREA_ITERATION, /* each iteration has a copy */
+  HEDDLE_AREA_BATCH,     /* each batch has one */
+  HEDDLE_AREA_UNDONE     /* the first stage writes it, and may be taken back */
+};
+
+enum heddle_area_flag {
+  /* Copies start like the original, and the last one is copied back. */
+  HEDDLE_AREA_KEPT = 1,
+  /* The original is read as a whole, and is not known to be readable. */
+  HEDDLE_AREA_PROBED = 2,
+  /* The copy of the iteration that leaves the loop is moved to the original,
+   * and with it the pointers into any such copy. */
+  HEDDLE_AREA_RESCUED = 4
+};
+
+/* The bytes [base + begin, base + end). The three are nodes. A copy lies at the
+ * same address modulo `alignment`. */
+typedef struct heddle_area {
+  uint32_t base, begin, end;
+  uint32_t alignment;
+  uint16_t kind;
+  uint16_t flags;
+} heddle_area;
+
+/* Where a batch has an area. Iteration i adds i * stride to both pointers. */
+typedef struct heddle_area_view {
+  char *base; /* stands in for the area's */
+  char *begin;
+  int64_t stride, bytes;
+} heddle_area_view;
+
+enum heddle_stream_kind {
+  HEDDLE_STREAM_FILE, /* 0 is stdin, or stdout */
+  HEDDLE_STREAM_CXX,  /* a std::istream or std::ostream of libstdc++ */
+  HEDDLE_STREAM_DESCRIPTOR
+};
+
+typedef struct heddle_stream {
+  uint32_t handle; /* a node */
+  uint16_t kind;
+  uint16_t writes;
+} heddle_stream;
+
+/* How far a read may look into its stream. */
+enum heddle_lookahead {
+  HEDDLE_LOOKS_ANYWHERE,
+  HEDDLE_LOOKS_AT_BYTES, /* so many */
+  HEDDLE_LOOKS_AT_LINE,  /* up to this delimiter */
+  HEDDLE_LOOKS_AT_WORDS  /* so many, and the white space that ends the last */
+};
+
+/* The addresses [begin, end) of one iteration, which must not meet those that
+ * an unfinished iteration has claimed under a number in the set `rivals`. */
+typedef struct heddle_claim {
+  uint32_t begin, end;
+  uint32_t rivals;
+} heddle_claim;
+
+#define HEDDLE_MAX_CLAIMS 32
+#define HEDDLE_EXIT_VALUE_BYTES 128
+/* In the table of pages that are known to be readable. */
+#define HEDDLE_PAGE_BYTES 4096
+#define HEDDLE_PAGE_ENTRIES 4096
+/* What errno holds while no stage has stored to it. */
+#define HEDDLE_UNTOUCHED_ERRNO (INT32_MIN + 0x4ed)
+
+/* Iterations are numbered from 0 in each batch. A position is the number of an
+ * instruction within the loop's body. */
+typedef struct heddle_batch {
+  int64_t first;   /* the iterations before this batch */
+  int64_t reached; /* the iterations that the stage has completed */
+  int64_t result;  /* a heddle_stage_result */
+  /* A stage that leaves the loop says in which iteration, at what position and
+   * by which exit, from 1. The other stages stop at the same place. */
+  int64_t last, stop, exit;
+  char *written[HEDDLE_TAPE_COUNT], *read[HEDDLE_TAPE_COUNT];
+  char *limits[HEDDLE_TAPE_COUNT];
+  const heddle_area_view *areas;
+  /* Entry (address / HEDDLE_PAGE_BYTES) % HEDDLE_PAGE_ENTRIES is the address of
+   * its page, if that is known to be readable. */
+  const uintptr_t *pages;
+  /* What the middle stage hands to the last one when it leaves the loop. */
+  int64_t exit_values[HEDDLE_EXIT_VALUE_BYTES / 8];
+} heddle_batch;
+
+enum heddle_stage_result {
+  HEDDLE_STAGE_GOES_ON,
+  HEDDLE_STAGE_LEFT,
+  /* It cannot safely run iteration `reached`, or has found that the loop ends
+   * there. That iteration and the later ones are taken back. */
+  HEDDLE_STAGE_ABANDONED
+};
+
+/* Runs the iterations [begin, end) of the batch, which are at least one. */
+typedef void heddle_stage(void *context, heddle_batch *batch, int64_t begin,
+                          int64_t end);
+
+enum heddle_pipeline_flag {
+  /* Stages may abandon an iteration. The middle one has no effects, and those
+   * of the first can be taken back. */
+  HEDDLE_PIPELINE_UNDOABLE = 1,
+  /* The loop may end at an iteration that later ones have overtaken. */
+  HEDDLE_PIPELINE_SPECULATIVE = 2,
+  /* The first stage draws from rand, or from drand48. */
+  HEDDLE_PIPELINE_RAND = 4,
+  HEDDLE_PIPELINE_RAND48 = 8,
+  /* Input that may keep the program waiting will not do. */
+  HEDDLE_PIPELINE_FILES_ONLY = 16,
+  /* The stages may take much longer than the loop did in one piece. */
+  HEDDLE_PIPELINE_COSTLY = 32
+};
+
+typedef struct heddle_pipeline {
+  heddle_region region;
+  heddle_stage *ahead, *middle;
+  heddle_stage *finish; /* optional */
+  /* The loop in one piece, which uses no tapes and no areas. Absent with
+   * HEDDLE_REGION_FIXED_SHAPE. */
+  heddle_stage *whole;
+  const heddle_area *areas;
+  const heddle_stream *streams;
+  const heddle_claim *claims;
+  uint32_t area_count, stream_count, claim_count;
+  /* The nodes from this one on are computed anew for each iteration's claims.
+   */
+  uint32_t first_claim_node;
+  /* Nodes: the most bytes that an iteration writes to each tape. If that is
+   * negative, the writer watches the batch's limit, and abandons. */
+  uint32_t tape_bytes[HEDDLE_TAPE_COUNT];
+  uint32_t count; /* a node: the most iterations, or negative */
+  /* The part of the context that the first stage carries between batches. */
+  uint32_t state_offset, state_bytes;
+  uint32_t flags;
+} heddle_pipeline;
+
+/* Returns the exit by which the loop was left. Or returns 0 between two
+ * iterations, perhaps before the first, and the original loop goes on from the
+ * values in the context. Otherwise as heddle_run_loop. */
+int heddle_run_pipeline(const heddle_pipeline *pipeline, void *context,
+                        int64_t work);
+
+/* For stages. Those that return 0 tell the stage to abandon its iteration. */
+
+/* Before a read. If it could keep the program waiting, this first finishes the
+ * earlier batches, and the iterations of this one that are `ready`. */
+int heddle_pipeline_await(heddle_batch *batch, int64_t ready, intptr_t handle,
+                          int32_t kind, int32_t lookahead, int64_t amount);
+/* Before an iteration of the first stage. After 0 the batch just ends. */
+int heddle_pipeline_claim(heddle_batch *batch);
+/* Now and then, in a speculative loop that might never end. */
+int heddle_pipeline_poll(heddle_batch *batch);
+/* A negative size stands for a string. */
+int heddle_pipeline_readable(heddle_batch *batch, const void *begin,
+                             int64_t bytes);
+/* A copy that lasts as long as the batch. */
+void *heddle_pipeline_keep(heddle_batch *batch, const void *begin,
+                           int64_t bytes);
+/* After a call that has stored to errno. */
+void heddle_pipeline_errno(heddle_batch *batch, int64_t iteration,
+                           int32_t position);
+
+/* Flows ------------------------------------------------------------------- */
+
+/* A flow finds its task graph while it runs. Its driver is a copy of a loop
+ * nest or a recursive function that hands some items to the runtime instead of
+ * running them. Each run of a driver has a frame, whose items take effect as if
+ * in the order given. */
+typedef struct heddle_frame {
+  int32_t pending; /* the items that are deferred and not yet retired */
+  /* While --direct >= 0, the driver runs and retires an item itself. */
+  int32_t direct;
+  /* Asks the driver of a loop to stop before its next iteration. If it does, it
+   * sets `left`, and the context has what the original loop resumes from. */
+  int32_t leave, left;
+  /* An item has thrown and nothing is pending: the driver must return. */
+  int32_t failed;
+} heddle_frame;
+
+enum heddle_flow_span_flag {
+  HEDDLE_SPAN_WRITES = 1,
+  HEDDLE_SPAN_STEERS = 2, /* the item's nodes load from it */
+  HEDDLE_SPAN_LATE = 4    /* touched when the item retires, not when it runs */
+};
+
+#define HEDDLE_SPAN_PITCHES 2
+
+/* The addresses in [begin, end) that, for each positive pitch, are congruent
+ * modulo it to one in [first, last). All of these are nodes, and one that is
+ * undefined sets no limit. Two spans can meet only if the `group` bit of the
+ * earlier is among the `conflicts` of the later, and their `object`s, where
+ * both are defined, are equal. */
+typedef struct heddle_flow_span {
+  uint64_t group, conflicts;
+  uint32_t begin, end, object;
+  uint32_t pitch[HEDDLE_SPAN_PITCHES];
+  uint32_t first[HEDDLE_SPAN_PITCHES], last[HEDDLE_SPAN_PITCHES];
+  uint32_t flags;
+} heddle_flow_span;
+
+/* An item's record holds its inputs and outputs, and is the context of its
+ * nodes. The runtime keeps a copy, aligned to 64. Each function is optional. */
+typedef struct heddle_item {
+  /* Called on any thread, once the earlier items that it meets are done. */
+  void (*run)(void *record);
+  /* For a recursive call: does the same with a driver, in a frame of its own.
+   */
+  void (*expand)(void *record, heddle_frame *frame);
+  /* Called afterwards on the driver's thread, in the order of the items. */
+  void (*retire)(void *record);
+  const heddle_node *nodes;
+  const heddle_flow_span *spans;
+  uint32_t node_count, span_count;
+  uint32_t guard; /* unless this node holds, all others count as undefined */
+  uint32_t record_bytes;
+} heddle_item;
+
+/* Memory [begin, end) of which each task has a copy, as it was when the task
+ * was deferred. Compiled code reaches the copy of state[i] by adding
+ * heddle_shifts[i] to the original address. Beside each store that later code
+ * must see, it sets the bytes heddle_shifts[HEDDLE_MAX_STATE] further on. Any
+ * other store has been undone when its task ends, or is to an accumulator. */
+typedef struct heddle_state {
+  uint32_t begin, end; /* nodes of the region */
+} heddle_state;
+
+#define HEDDLE_MAX_STATE 15
+
+extern __thread int64_t heddle_shifts[HEDDLE_MAX_STATE + 1]
+    __attribute__((tls_model("initial-exec")));
+
+/* Integers within one of the states. Their copies start at the identity of
+ * `kind`, which is a heddle_buffer_kind. */
+typedef struct heddle_accumulator {
+  uint32_t state;
+  uint32_t begin, end; /* nodes of the region */
+  uint16_t kind;
+  uint16_t element_bytes;
+} heddle_accumulator;
+
+enum heddle_flow_flag {
+  HEDDLE_FLOW_RECURSIVE = 1,
+  /* Items hold memory until they retire, so few should be pending. */
+  HEDDLE_FLOW_ALLOCATES = 2,
+  HEDDLE_FLOW_AWAITS_TURNS = 4 /* it may call heddle_await_turn */
+};
+
+typedef struct heddle_flow {
+  heddle_region region;
+  void (*drive)(void *context,
+                heddle_frame *frame); /* leaves nothing pending */
+  const heddle_state *states;
+  const heddle_accumulator *accumulators;
+  uint32_t state_count, accumulator_count;
+  uint32_t record_bytes, span_count; /* the most of any item */
+  uint32_t flags;
+} heddle_flow;
+
+/* As heddle_run_loop, except that it also returns 0 if the driver left. It
+ * returns 2 if an item threw, and the caller must then go on with
+ * heddle_flow_exception(). */
+int heddle_run_flow(const heddle_flow *flow, void *context, int64_t work);
+
+void heddle_flow_defer(heddle_frame *frame, const heddle_item *item,
+                       void *record);
+/* Waits for the pending items that meet the spans of one that the driver is
+ * about to run itself. */
+void heddle_flow_touch(heddle_frame *frame, const heddle_item *item,
+                       const void *record);
+/* Retires all pending items. */
+void heddle_flow_drain(heddle_frame *frame);
+
+/* In a flow with HEDDLE_REGION_MAY_FAIL, a task or driver that has stopped an
+ * _Unwind_Exception calls this and returns. The first in order is kept, and
+ * later tasks that have not begun are dropped. heddle_await_turn works too. */
+void heddle_flow_fail(void *exception);
+void *heddle_flow_exception(void);
+
 /* Keeping a team ---------------------------------------------------------- */
 
 /* Around a serial loop that enters regions and calls nothing unknown, compiled

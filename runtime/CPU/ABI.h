@@ -3,9 +3,7 @@
 #define HEDDLE_RUNTIME_CPU_ABI_H
 
 #pragma GCC visibility push(default)
-#include "heddle/runtime-flow.h" // IWYU pragma: export
-#include "heddle/runtime-pipeline.h" // IWYU pragma: export
-#include "heddle/runtime.h"          // IWYU pragma: export
+#include "heddle/runtime.h" // IWYU pragma: export
 #pragma GCC visibility pop
 
 #endif

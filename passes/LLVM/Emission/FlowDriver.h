@@ -5,7 +5,7 @@
 #include "FlowFailures.h"
 #include "LoopLaunch.h"
 #include "heddle/LLVM/Planning/Flows.h"
-#include "heddle/runtime-flow.h"
+#include "heddle/runtime.h"
 
 namespace heddle {
 

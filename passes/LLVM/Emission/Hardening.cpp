@@ -1,7 +1,7 @@
 #include "Hardening.h"
 #include "Runtime.h"
 #include "heddle/LLVM/Analysis/Speculation.h"
-#include "heddle/runtime-pipeline.h"
+#include "heddle/runtime.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"

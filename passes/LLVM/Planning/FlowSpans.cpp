@@ -4,7 +4,7 @@
 #include "heddle/LLVM/Analysis/Ranges.h"
 #include "heddle/LLVM/Planning/Flows.h"
 #include "heddle/LLVM/Planning/Planner.h"
-#include "heddle/runtime-flow.h"
+#include "heddle/runtime.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include <deque>

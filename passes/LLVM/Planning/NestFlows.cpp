@@ -108,7 +108,7 @@ private:
   void findDriverLoops(const Loop &Outer);
   void findOwnBlocks();
   bool hasOwnLoop(const BasicBlock *BB) const;
-  bool isPlacedByData(const FlowItem &I) const;
+  bool isPlacedByData(const FlowItem &I);
   bool beatsParallelLoops(const FlowBody &Body);
   bool isMostlyTasks(const FlowBody &Body) const;
 
@@ -179,10 +179,12 @@ bool NestPlanner::hasOwnLoop(const BasicBlock *BB) const {
   });
 }
 
-bool NestPlanner::isPlacedByData(const FlowItem &I) const {
+bool NestPlanner::isPlacedByData(const FlowItem &I) {
+  const Atom *Counter = Values.counter(L);
   return any_of(Print.Accesses, [&](const Access &A) {
     return A.Writes && is_contained(I.Code, A.Site) &&
-           (!A.Base.isInvariant() || (A.Site != A.Inst && A.Address) ||
+           (!A.Base.isInvariant() ||
+            (A.Site != A.Inst && A.Address && A.Address.mentions(Counter)) ||
             (A.Address && A.Address.anyAtom([](const Atom &Part) {
               return Part.Is == Atom::Load && Part.Innermost;
             })));

@@ -4,7 +4,7 @@
 #define HEDDLE_LLVM_ANALYSIS_SERIALCALLS_H
 
 #include "heddle/LLVM/Analysis/Library.h"
-#include "heddle/runtime-pipeline.h"
+#include "heddle/runtime.h"
 
 namespace heddle {
 

@@ -1,7 +1,7 @@
 #include "heddle/LLVM/Analysis/SearchState.h"
 #include "Disciplines.h"
 #include "Roots.h"
-#include "heddle/runtime-flow.h"
+#include "heddle/runtime.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include <list>
@@ -350,7 +350,8 @@ SearchState Finder::run() {
   if (!Result.empty())
     findUsers();
   // Such a body may be only a model of the function, which must never run.
-  if (any_of(Result.Users, [](Function *User) { return User->isDeclarationForLinker(); }))
+  if (any_of(Result.Users,
+             [](Function *User) { return User->isDeclarationForLinker(); }))
     return {};
   return std::move(Result);
 }
