@@ -156,6 +156,13 @@ const Value *Orderer::lateOperand(const FlowItem &I) const {
     for (const Value *Operand : Part->operands())
       if (Body.itemOf(Operand) != &I && Body.isLate(Operand))
         return Operand;
+  // A task is also given the values that it chooses among for its Join.
+  if (I.Runs == FlowItem::Task && I.Join)
+    for (const PHINode &Phi : I.Join->phis())
+      for (auto [From, V] : zip(Phi.blocks(), Phi.incoming_values()))
+        if (Body.itemOf(From->getTerminator()) == &I && Body.itemOf(V) != &I &&
+            Body.isLate(V))
+          return V;
   // The driver drains when it takes such a path itself, but phis come first.
   for (const BasicBlock *BB : I.Failing)
     for (const Instruction &Part : *BB)

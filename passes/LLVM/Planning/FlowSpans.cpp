@@ -266,13 +266,15 @@ void Describer::run(bool WithRanges) {
     for (FlowSpan &S : std::exchange(I.Spans, {}))
       add(I.Spans, std::move(S), /*OnlyNear=*/false);
   // A read of what the item writes anyway says nothing new.
-  std::vector<FlowSpan> All = I.Spans;
-  erase_if(I.Spans, [&](const FlowSpan &S) {
-    return !S.Writes && !S.Steers && S.Begin && any_of(All, [&](auto &W) {
-      return W.Writes && W.Begin == S.Begin && W.End == S.End &&
-             W.Columns.empty() && W.Samples[0].Object == S.Samples[0].Object;
-    });
-  });
+  for (FlowSpan &S : I.Spans)
+    for (FlowSpan &W : I.Spans)
+      if (!S.Samples.empty() && !S.Writes && !S.Steers && S.Begin && W.Writes &&
+          W.Begin == S.Begin && W.End == S.End && W.Columns.empty() &&
+          W.Samples[0].Object == S.Samples[0].Object) {
+        merge(W, S, /*Near=*/false);
+        S.Samples.clear();
+      }
+  erase_if(I.Spans, [](const FlowSpan &S) { return S.Samples.empty(); });
 }
 
 bool changesFrame(const Instruction *I) {

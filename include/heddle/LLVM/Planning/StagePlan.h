@@ -1,4 +1,4 @@
-// A loop that is cut into the stages of heddle/runtime-pipeline.h.
+// A loop that is cut into the stages of a heddle_pipeline.
 #ifndef HEDDLE_LLVM_PLANNING_STAGEPLAN_H
 #define HEDDLE_LLVM_PLANNING_STAGEPLAN_H
 

@@ -105,6 +105,9 @@ bool Finder::visitCall(CallBase &Call, const Scope &Where) {
     Use &Actual = Call.getArgOperandUse(Formal.getArgNo());
     if (Formal.hasByValAttr()) {
       add(Actual, false, Where);
+      // The task would make that copy, and later than it should.
+      if (Callee == &F)
+        either(placeOf(Actual, Where), {});
     } else if (Formal.getType()->isPointerTy()) {
       Place Given = placeOf(Actual, Where);
       Given = IsFirst ? Given : either(Given, Bound.lookup(&Formal));

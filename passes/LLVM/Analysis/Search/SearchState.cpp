@@ -100,7 +100,8 @@ private:
   bool leadsTo(const Instruction &I, const Root &Memory) const;
   Expr proveDiscipline(const Root &Memory, ArrayRef<Part> Parts,
                        SmallVectorImpl<const Instruction *> &Lasting);
-  Expr isAlone(const Part &Field, ArrayRef<const Access *> Accesses);
+  Expr isAlone(const Part &Field, const Root &Memory,
+               ArrayRef<const Access *> Accesses);
   bool changesWithLevel(Expr E) const;
   void tryRoot(const Root &Memory);
   void findUsers();
@@ -244,8 +245,13 @@ Expr Finder::proveDiscipline(const Root &Memory, ArrayRef<Part> Parts,
   return isSteady(Relied);
 }
 
-Expr Finder::isAlone(const Part &Field, ArrayRef<const Access *> Accesses) {
-  if (Field.Sample->getFunction() != &F)
+Expr Finder::isAlone(const Part &Field, const Root &Memory,
+                     ArrayRef<const Access *> Accesses) {
+  // A callee's index may turn out to be the field's, and pass for an update.
+  if (Field.Sample->getFunction() != &F ||
+      any_of(Memory.Operands, [&](const Root::Operand &Each) {
+        return !Each.Offset && Each.user().getFunction() != &F;
+      }))
     return {};
   const Access &Own = accessBy(*Field.Sample);
   Expr Guard = Context.constant(0);
@@ -296,7 +302,7 @@ void Finder::tryRoot(const Root &Memory) {
   for (const Part &P : Parts) {
     Hull Own = Range;
     if (P.Offset) {
-      Guard = allOf(Guard, isAlone(P, Accesses));
+      Guard = allOf(Guard, isAlone(P, Memory, Accesses));
       Own.Begin = Guard ? accessBy(*P.Sample).Address : Expr();
       Own.End = Own.Begin + P.Bytes;
     } else if (P.Kind) {

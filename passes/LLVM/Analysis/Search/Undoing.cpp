@@ -87,7 +87,19 @@ bool Prover::alwaysFollows(const Instruction &Later,
   const BasicBlock *At = I.getParent();
   while (At && At != Later.getParent())
     At = View.Failures.joinOf(At);
-  return At != nullptr;
+  if (!At)
+    return false;
+  // Nor may the loop come round to I first.
+  SmallSetVector<const BasicBlock *, 16> Between;
+  Between.insert(I.getParent());
+  for (size_t Next = 0; Next < Between.size(); ++Next) {
+    if (Between[Next] == At)
+      continue;
+    if (is_contained(successors(Between[Next]), I.getParent()))
+      return false;
+    Between.insert_range(successors(Between[Next]));
+  }
+  return true;
 }
 
 void Prover::formChains() {
