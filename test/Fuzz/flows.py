@@ -33,7 +33,11 @@ class Recursion:
                 (look, f"{cell} += key;", f"{self.mostly(cell, other)} -= key;"),
                 (look, f"{cell} ^= i + 1;", f"{cell} ^= {self.mostly('i + 1', 'i')};"),
                 (look, swap, self.mostly(swap, "", f"{cell} = {other};")),
-                (look, f"u32 saved = {cell}; {cell} = key;", f"{self.mostly(cell, other)} = saved;"),
+                (
+                    look,
+                    f"u32 saved = {cell}; {cell} = key;",
+                    f"{self.mostly(cell, other)} = saved;",
+                ),
             ]
         )
 
@@ -64,9 +68,11 @@ class Recursion:
     def locals(self) -> Feature:
         fill = self.mostly("own = *in;", "", "if (i == 0) own = *in;")
         look = self.mostly("", "y += own.cell[1];")
-        return "x += in->cell[key % 4];" + self.pick("", "in->cell[1] += key;"), (
-            f"{fill} own.cell[i] += key;"
-        ), look
+        return (
+            "x += in->cell[key % 4];" + self.pick("", "in->cell[1] += key;"),
+            (f"{fill} own.cell[i] += key;"),
+            look,
+        )
 
     def combine(self) -> str:
         return self.pick(

@@ -112,12 +112,14 @@ SHARED_BODY void tables(u32 *out, u32 *table, long count, long n, long filled) {
       table[i * side] = t + i;
     for (long i = 1; i <= n; i++)
       for (long j = 1; j <= n; j++)
-        table[i * side + j] = table[(i - 1) * side + j] * 3 + table[(i - 1) * side];
+        table[i * side + j] =
+            table[(i - 1) * side + j] * 3 + table[(i - 1) * side];
     out[t] = table[n * side + n];
     table[n * side] = t;
   }
 }
-KERNEL void bordered_table(u32 *out, u32 *table, long count, long n, long filled) {
+KERNEL void bordered_table(u32 *out, u32 *table, long count, long n,
+                           long filled) {
   tables(out, table, count, n, filled);
 }
 

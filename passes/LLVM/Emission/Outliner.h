@@ -5,6 +5,7 @@
 
 #include "Context.h"
 #include "heddle/LLVM/Analysis/LoopMemory.h"
+#include "llvm/IR/ValueHandle.h"
 
 namespace heddle {
 
@@ -32,7 +33,8 @@ public:
   /// V as the caller has it, even if something else stands for it here.
   llvm::Value *original(llvm::Value *V);
   template <typename T> T *copyOf(const T *Original) const {
-    return llvm::cast_if_present<T>(Copies.lookup(Original));
+    return llvm::cast_if_present<T>(
+        static_cast<llvm::Value *>(Copies.lookup(Original)));
   }
 
   void finish(const AliasSets &Aliases, const llvm::DebugLoc &Place);
@@ -48,7 +50,8 @@ private:
   llvm::Function &Target;
   RegionContext &Context;
   llvm::ArrayRef<llvm::Instruction *> Locals;
-  llvm::DenseMap<const llvm::Value *, llvm::Value *> Copies;
+  /// A copied call may later be replaced by an invoke.
+  llvm::DenseMap<const llvm::Value *, llvm::WeakTrackingVH> Copies;
   std::vector<llvm::Instruction *> Copied;
 };
 

@@ -129,6 +129,17 @@ bool Snapshot::canRead(Instruction &I, bool Sealed) const {
                  any_of(usersThroughOffsets(Object), [&](auto *User) {
                    return User->getFunction() != I.getFunction();
                  });
+  // A callee may compare the moved address with one that it finds in memory.
+  bool MayLook = Callee && any_of(cast<CallBase>(I).args(), [&](Use &U) {
+                   return isOnlyRoot(U) &&
+                          !cast<CallBase>(I).doesNotCapture(U.getOperandNo());
+                 });
+  auto StoresAddress = [&](const Instruction *User) {
+    return isa<StoreInst>(User) && stripOffsets(User->getOperand(0)) == &Object;
+  };
+  if (MayLook &&
+      (!Sealed || any_of(usersThroughOffsets(Object), StoresAddress)))
+    return false;
   return !IsNamed && isBlind(I) &&
          (Sealed || all_of(Loop.of(&I).Shared, [&](const Access &A) {
             return A.Object == &Object || isIdentifiedObject(A.Object) ||
