@@ -9,6 +9,7 @@
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/TimeProfiler.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
@@ -82,6 +83,7 @@ void dropIdleContraction(Function &F) {
 Normalized::Normalized(Module &M, FunctionAnalysisManager &FAM,
                        const Options &Chosen)
     : Procedures(unmarkedLocalProcedures(M)) {
+  TimeTraceScope Timed("HeddleNormalize");
   for (Function *F : Procedures)
     F->setDSOLocal(true);
 

@@ -7,6 +7,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/TimeProfiler.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
@@ -77,6 +78,7 @@ bool closeSwitches(Function &F, const LoopInfo &LI) {
 
 std::unique_ptr<Planner> plan(Module &M, FunctionAnalysisManager &FAM,
                               const Options &Chosen) {
+  TimeTraceScope Timed("HeddlePlan");
   prepare(M, FAM, Chosen);
   auto Planned = std::make_unique<Planner>(M, FAM, Chosen);
   Planned->planModule();
@@ -143,6 +145,7 @@ bool parallelize(Module &M, FunctionAnalysisManager &FAM,
         M.getContext().emitError("heddle: cannot dump a graph: " +
                                  toString(std::move(Failure)));
   }
+  TimeTraceScope Timed("HeddleEmit");
   emit(*Planned);
   return true;
 }

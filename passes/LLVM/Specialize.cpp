@@ -1,5 +1,6 @@
 #include "heddle/LLVM/Specialize.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Support/TimeProfiler.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -28,6 +29,7 @@ SetVector<Function *> pathsTo(const Planner &Module, Function &F) {
 } // namespace
 
 bool specializeForCallers(Planner &Module) {
+  TimeTraceScope Timed("HeddleSpecialize");
   SetVector<Function *> Chosen;
   size_t Copied = 0;
   for (auto &[_, Plan] : Module.Plans) {

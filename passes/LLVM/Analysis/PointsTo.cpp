@@ -5,6 +5,7 @@
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -163,6 +164,7 @@ bool PointsTo::Solver::solve() {
         Moves.push_back(&I);
   do {
     Changed = false;
+    size_t Before = Work;
     for (const auto &[F, Moves] : Code)
       for (unsigned For : {Inside, Outside}) {
         if (!(Owner.callersOf(*F) & For))
@@ -182,6 +184,9 @@ bool PointsTo::Solver::solve() {
           escape(Values.lookup({&F->getEntryBlock(), For}));
       }
     closeEscapes();
+    // The sets only grow, so the next round takes at least as long.
+    if (Changed && Work + (Work - Before) > MaxWork)
+      return false;
   } while (Changed);
   return true;
 }
@@ -239,6 +244,7 @@ PointsTo::~PointsTo() = default;
 
 PointsTo::Solver *PointsTo::solved() {
   if (!Solution) {
+    TimeTraceScope Timed("HeddlePointsTo");
     Solution = std::make_unique<Solver>(M, *this);
     Solution->Solved = Solution->solve();
   }

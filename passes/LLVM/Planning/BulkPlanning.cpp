@@ -21,7 +21,7 @@ void planBulks(Planner &Module, FunctionPlan &Plan) {
       continue;
     for (Instruction &I : *BB) {
       auto *Call = dyn_cast<MemIntrinsic>(&I);
-      if (!Call || Call->isVolatile() ||
+      if (!Call || Call->isVolatile() || Module.Chores.covers(I) ||
           !Call->getLength()->getType()->isIntegerTy(64) ||
           !is_contained(
               {Intrinsic::memcpy, Intrinsic::memmove, Intrinsic::memset},

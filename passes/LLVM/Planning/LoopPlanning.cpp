@@ -229,6 +229,13 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
 }
 
 Verdict LoopPlanner::judge(Loop &L) {
+  if (Module.Chores.covers(L))
+    return {
+        .Refused =
+            Refusal{
+                "Upkeep",
+                "it only moves, fills or frees the elements of a container"},
+        .DisturbsTeam = false};
   Scope Where(View, L);
   Where.includeFailureTails();
   LoadSet Opaque;

@@ -68,15 +68,20 @@ bool PipelinePlanner::mayQualify(const Scope &Where,
                                  const SerialPointers &Pointers) {
   const Loop &L = *Where.loop();
   if (Where.code().size() > MaxInstructions || !L.isLoopSimplifyForm() ||
-      L.hasNoExitBlocks() ||
+      L.hasNoExitBlocks() || Module.Chores.covers(L) ||
       (View.F.hasPersonalityFn() &&
        View.F.getPersonalityFn()->getName() != CxxPersonality))
     return false;
-  double Cycles = L.isInnermost() ? 0 : LeastCycles;
+  double Cycles =
+      all_of(L, [&](Loop *Inner) { return Module.Chores.covers(*Inner); })
+          ? 0
+          : LeastCycles;
   for (Instruction *I : Where.code()) {
     if (Serial.obstacle(*I, Pointers) || outlivesIteration(*I, Where) ||
         isa<CallBrInst>(I) || I->getType()->isScalableTy())
       return false;
+    if (Module.Chores.covers(*I))
+      continue;
     auto *Call = dyn_cast<CallBase>(I);
     Cycles += Call && !serialCall(*Call) ? LeastCycles
               : I->isIntDivRem()         ? 10

@@ -2,6 +2,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 
@@ -83,16 +84,16 @@ FunctionPlan Planner::plan(Function &F, unsigned For) {
             "it is too large to analyse, or has a loop with several entries"}});
       return Plan;
     }
-    if (Chosen.Loops)
-      planLoops(*this, For, Plan);
-    if (Chosen.Graphs)
-      planNestFlows(*this, For, Plan);
-    if (Chosen.Loops)
-      planPipelines(*this, For, Plan);
-    if (Chosen.Graphs) {
-      planGraphs(*this, For, Plan);
-      planRecursion(*this, For, Plan);
-    }
+    auto Run = [&](bool Wanted, StringRef Name, auto Step) {
+      TimeTraceScope Timed(Name, F.getName());
+      if (Wanted)
+        Step(*this, For, Plan);
+    };
+    Run(Chosen.Loops, "HeddleLoops", planLoops);
+    Run(Chosen.Graphs, "HeddleNestFlows", planNestFlows);
+    Run(Chosen.Loops, "HeddlePipelines", planPipelines);
+    Run(Chosen.Graphs, "HeddleGraphs", planGraphs);
+    Run(Chosen.Graphs, "HeddleRecursion", planRecursion);
   }
   Plan.EntersRegions =
       Plan.hasRegions() || any_of(instructions(F), [&](Instruction &I) {

@@ -47,8 +47,9 @@ private:
   }
   bool mayBeHeavy(const Instruction *I) const {
     const auto *Call = dyn_cast<CallBase>(I);
-    return Call && (isa<MemIntrinsic>(Call) || knownCallee(*Call) ||
-                    Call->getCalledOperand()->getName() == "qsort");
+    return Call && !Module.Chores.covers(*I) &&
+           (isa<MemIntrinsic>(Call) || knownCallee(*Call) ||
+            Call->getCalledOperand()->getName() == "qsort");
   }
   BasicBlock *joinOf(BasicBlock *BB) const {
     if (View.Failures.hasEdges())
@@ -107,7 +108,9 @@ std::optional<WindowItem> Finder::branchItem(BasicBlock *Fork) {
       {Fork->getTerminator(), Join}, {Fork->getTerminator()}, false, {}};
   for (BasicBlock *BB : Blocks) {
     append_range(Branch.Code, make_pointer_range(*BB));
-    if (View.LI.isLoopHeader(BB) && !std::exchange(Branch.Heavy, true))
+    if (View.LI.isLoopHeader(BB) &&
+        !Module.Chores.covers(*View.LI.getLoopFor(BB)) &&
+        !std::exchange(Branch.Heavy, true))
       Branch.Place = View.LI.getLoopFor(BB)->getStartLoc();
   }
   append_range(Branch.Code, make_pointer_range(Join->phis()));

@@ -4,6 +4,7 @@
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Support/MathExtras.h"
 #include <algorithm>
+#include <utility>
 
 using namespace llvm;
 
@@ -36,6 +37,16 @@ bool comesBefore(const Term &A, const Term &B) {
   if (A.Factors.size() != B.Factors.size())
     return A.Factors.size() < B.Factors.size();
   return std::ranges::lexicographical_compare(A.Factors, B.Factors, byId);
+}
+
+bool isSame(const Term &A, const Term &B) {
+  return A.Coefficient == B.Coefficient && A.Factors == B.Factors;
+}
+
+/// The top bit stays clear, since DenseMap reserves the largest keys.
+uint64_t mix(uint64_t Hash, uint64_t Word) {
+  Hash = (Hash ^ Word) * 0x9e3779b97f4a7c15;
+  return (Hash ^ (Hash >> 32)) & INT64_MAX;
 }
 
 void inherit(ExprNode &To, unsigned Traits, const Atom *Innermost) {
@@ -112,10 +123,6 @@ Interval Interval::operator*(Interval Other) const {
   auto [Least, Most] = std::minmax({times(Lo, Other.Lo), times(Lo, Other.Hi),
                                     times(Hi, Other.Lo), times(Hi, Other.Hi)});
   return {Least, Most};
-}
-
-void ExprNode::Profile(FoldingSetNodeID &ID) const {
-  ID = FoldingSetNodeID(Key);
 }
 
 std::optional<int64_t> Expr::asConstant() const {
@@ -216,21 +223,22 @@ Expr ExprContext::polynomial(SmallVectorImpl<Term> &Terms) {
   if (Sum.size() > MaxTerms)
     return {};
 
-  FoldingSetNodeID Key;
+  uint64_t Hash = Sum.size();
   for (const Term &T : Sum) {
     if (T.Factors.size() > MaxDegree || T.Coefficient == INT64_MIN)
       return {};
-    Key.AddInteger(T.Coefficient);
+    Hash = mix(Hash, T.Coefficient);
     for (const Atom *A : T.Factors)
-      Key.AddInteger(A->Id);
-    Key.AddInteger(0U);
+      Hash = mix(Hash, A->Id);
   }
-  void *Position = nullptr;
-  if (auto *Known = Polynomials.FindNodeOrInsertPos(Key, Position))
-    return Expr(Known);
+  const ExprNode *&First = Polynomials[Hash];
+  for (const ExprNode *Node = First; Node; Node = Node->SameHash)
+    if (const auto *Known = static_cast<const Expr::Polynomial *>(Node);
+        std::ranges::equal(Known->Terms, Sum, isSame))
+      return Expr(Known);
 
   auto *P = new (Arena) Expr::Polynomial;
-  P->Key = Key.Intern(Arena);
+  P->SameHash = std::exchange(First, P);
   P->Id = NextId++;
   P->Context = this;
   P->Range = {0, 0};
@@ -245,19 +253,26 @@ Expr ExprContext::polynomial(SmallVectorImpl<Term> &Terms) {
     P->Range = P->Range + Range;
   }
   P->Terms = ArrayRef(Sum).copy(Arena);
-  Polynomials.InsertNode(P, Position);
   return Expr(P);
 }
 
-Expr ExprContext::constant(int64_t C) {
-  SmallVector<Term, 1> Terms{{C, {}}};
-  return polynomial(Terms);
+Expr ExprContext::monomial(Term Only, Expr &Cached) {
+  if (Cached) {
+    Work += 2;
+    return Cached;
+  }
+  SmallVector<Term, 1> Terms{Only};
+  return Cached = polynomial(Terms);
 }
 
-Expr ExprContext::of(const Atom *A) {
-  SmallVector<Term, 1> Terms{{1, A}};
-  return polynomial(Terms);
+Expr ExprContext::constant(int64_t C) {
+  Expr Unkept;
+  uint64_t Index = uint64_t(C) + (SmallConstants.size() / 2);
+  return monomial({C, {}}, Index < SmallConstants.size() ? SmallConstants[Index]
+                                                         : Unkept);
 }
+
+Expr ExprContext::of(const Atom *A) { return monomial({1, A}, A->Alone); }
 
 Atom *ExprContext::newAtom(Atom::Kind Is) {
   auto *A = new (Arena) Atom;
@@ -289,24 +304,26 @@ Expr ExprContext::index() { return atom(Atom::Index, {}); }
 
 Expr ExprContext::atom(Atom::Kind Is, ArrayRef<Expr> Operands, unsigned Bits,
                        bool Signed) {
-  FoldingSetNodeID Key;
-  Key.AddInteger(Is | Bits << 8 | unsigned(Signed) << 16);
+  uint64_t Hash = mix(0, Is | Bits << 8 | unsigned(Signed) << 16);
   unsigned Size = 1;
   for (Expr Operand : Operands) {
     if (!Operand)
       return {};
-    Key.AddInteger(Operand.id());
+    Hash = mix(Hash, Operand.id());
     Size += Operand.P->Size;
   }
   Work += Operands.size();
   if (Size > (Is >= Atom::All ? MaxConditionSize : MaxSize))
     return {};
-  void *Position = nullptr;
-  if (const Atom *Known = Atoms.FindNodeOrInsertPos(Key, Position))
-    return of(Known);
+  const ExprNode *&First = Atoms[Hash];
+  for (const ExprNode *Node = First; Node; Node = Node->SameHash)
+    if (const auto *Known = static_cast<const Atom *>(Node);
+        Known->Is == Is && Known->Bits == Bits && Known->Signed == Signed &&
+        Known->Operands == Operands)
+      return of(Known);
 
   Atom *A = newAtom(Is);
-  A->Key = Key.Intern(Arena);
+  A->SameHash = std::exchange(First, A);
   A->Size = Size;
   A->Bits = Bits;
   A->Signed = Signed;
@@ -322,17 +339,21 @@ Expr ExprContext::atom(Atom::Kind Is, ArrayRef<Expr> Operands, unsigned Bits,
     A->Traits |= ExprNode::Loads | ExprNode::Scans;
   if (Is == Atom::Apart)
     A->Traits &= ~unsigned(ExprNode::Indexed);
-  Atoms.InsertNode(A, Position);
   return of(A);
 }
 
-Expr operator+(Expr A, Expr B) {
+/// No coefficient is INT64_MIN, so a change of sign cannot overflow.
+static Expr addSigned(Expr A, Expr B, int Sign) {
   if (!A || !B)
     return {};
   SmallVector<Term, 16> Terms(A.terms());
-  append_range(Terms, B.terms());
+  for (const Term &T : B.terms())
+    Terms.push_back({Sign * T.Coefficient, T.Factors});
   return A.context().polynomial(Terms);
 }
+
+Expr operator+(Expr A, Expr B) { return addSigned(A, B, 1); }
+Expr operator-(Expr A, Expr B) { return addSigned(A, B, -1); }
 
 Expr operator*(Expr A, Expr B) {
   if (!A || !B || A.terms().size() * B.terms().size() > 4 * MaxTerms)
@@ -358,6 +379,5 @@ Expr operator-(Expr A, int64_t B) {
   return A ? A - A.context().constant(B) : A;
 }
 Expr operator-(Expr A) { return A * -1; }
-Expr operator-(Expr A, Expr B) { return A + -B; }
 
 } // namespace heddle

@@ -11,7 +11,7 @@ constexpr Cycles ItemCost = 240;
 
 /// A balanced tree, cut at the depth that the pace asks for.
 struct Tree {
-  Pace Pacing = Pace::ofRecursion(Millisecond);
+  Pace Pacing;
   Cycles Overhead = 0, Longest = 0;
 
   void run(Cycles Work, int Ways, int Depth = 0) {
@@ -34,7 +34,7 @@ struct Tree {
 TEST(Pace, KeepsTasksSmallAndOverheadLowAtAnyFanOut) {
   constexpr Cycles Work = 1000 * Millisecond;
   for (int Ways : {2, 3, 8, 20}) {
-    Tree Search;
+    Tree Search{Pace::ofRecursion(Work)};
     Search.run(Work, Ways);
     EXPECT_LT(Search.Overhead, Work / 64) << Ways;
     EXPECT_LE(Search.Longest, Work / 256) << Ways;

@@ -5,6 +5,7 @@
 #include "heddle/LLVM/Analysis/Summaries.h"
 #include "heddle/LLVM/Options.h"
 #include "heddle/LLVM/Planning/Regions.h"
+#include "heddle/LLVM/Planning/Upkeep.h"
 
 namespace heddle {
 
@@ -15,7 +16,8 @@ class Planner {
 public:
   Planner(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
           const Options &Chosen)
-      : Callees(M, FAM), Pointers(M), Chosen(Chosen) {}
+      : Callees(M, FAM), Pointers(M), Chores(Callees, !Chosen.Force),
+        Chosen(Chosen) {}
 
   /// Plans every function, callees first.
   void planModule();
@@ -32,6 +34,7 @@ public:
   /// Made on first use.
   std::shared_ptr<SerialCallees> Serial;
   PointsTo Pointers;
+  Upkeep Chores;
   const Options &Chosen;
   llvm::MapVector<const llvm::Function *, FunctionPlan> Plans;
 };

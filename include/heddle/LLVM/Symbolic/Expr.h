@@ -7,10 +7,10 @@
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/FoldingSet.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/Allocator.h"
 #include "llvm/Support/raw_ostream.h"
+#include <array>
 #include <functional>
 #include <optional>
 
@@ -45,16 +45,15 @@ struct Term {
 };
 
 /// What atoms and polynomials both know about their contents.
-struct ExprNode : llvm::FoldingSetNode {
+struct ExprNode {
   enum Trait : unsigned { Loads = 1, Scans = 2, Indexed = 4 };
-  llvm::FoldingSetNodeIDRef Key;
   unsigned Id = 0;
   unsigned Traits = 0;
   /// As a tree. It is limited, so a walk need not remember where it has been.
   unsigned Size = 1;
   Interval Range;
-  const Atom *Innermost = nullptr; ///< The variable of the highest rank.
-  void Profile(llvm::FoldingSetNodeID &ID) const; // NOLINT: FoldingSet's name.
+  const Atom *Innermost = nullptr;    ///< The variable of the highest rank.
+  const ExprNode *SameHash = nullptr; ///< The next in the context's table.
 };
 
 /// An interned polynomial, or null for "unknown". Every operation on an unknown
@@ -126,6 +125,8 @@ struct Atom : ExprNode {
   uint64_t Rank = 0;
   Expr Lower, Upper;
   bool IsCounter = false;
+
+  mutable Expr Alone; ///< The polynomial of just this atom, once it is made.
 };
 
 /// Owns and interns expressions.
@@ -149,9 +150,11 @@ public:
 
 private:
   Atom *newAtom(Atom::Kind Is);
+  Expr monomial(Term Only, Expr &Cached);
   llvm::BumpPtrAllocator Arena;
-  llvm::FoldingSet<Expr::Polynomial> Polynomials;
-  llvm::FoldingSet<Atom> Atoms;
+  /// By hash.
+  llvm::DenseMap<uint64_t, const ExprNode *> Polynomials, Atoms;
+  std::array<Expr, 256> SmallConstants;
   llvm::DenseMap<const llvm::Value *, const Atom *> Values;
   unsigned NextId = 1;
   uint64_t Work = 0;
