@@ -142,9 +142,8 @@ size_t Batches::layOut(Batch *Into, char *Memory) {
   return Used;
 }
 
-bool Batches::allocate(unsigned Threads) {
+bool Batches::plan(unsigned Threads) {
   constexpr size_t BytesForEachThread = 896 << 10;
-  constexpr size_t TableBytes = HEDDLE_PAGE_ENTRIES * sizeof(uintptr_t);
   if (!measure(Threads))
     return false;
   size_t Each = layOut(nullptr, nullptr);
@@ -154,10 +153,14 @@ bool Batches::allocate(unsigned Threads) {
               : Threads * std::clamp<size_t>(BytesForEachThread / Each, 4, 32);
   while (Count > Threads + 1 && !isModestMemory(Count * Each))
     Count = std::max<size_t>(Count / 2, Threads + 1);
+  return isModestMemory(Count * Each);
+}
+
+bool Batches::allocate() {
+  constexpr size_t TableBytes = HEDDLE_PAGE_ENTRIES * sizeof(uintptr_t);
+  size_t Each = layOut(nullptr, nullptr);
   size_t Bytes = TableBytes + (Count * (sizeof(Batch) + Each));
-  char *Next = isModestMemory(Count * Each)
-                   ? static_cast<char *>(Memory.allocate(Bytes))
-                   : nullptr;
+  char *Next = static_cast<char *>(Memory.allocate(Bytes));
   if (!Next)
     return false;
   if (Pipeline.flags & HEDDLE_PIPELINE_SPECULATIVE)
@@ -170,6 +173,14 @@ bool Batches::allocate(unsigned Threads) {
     Ring[I].pages = Pages;
   }
   return true;
+}
+
+size_t Batches::faultedBytes() const {
+  size_t Each = 0;
+  for (uint32_t I = 0; I < Pipeline.area_count; ++I)
+    if (Pipeline.areas[I].kind != HEDDLE_AREA_UNDONE)
+      Each += Originals[I].bytes;
+  return Count * Each > Mapping::LargestRecycled ? Count * Each : 0;
 }
 
 void Batches::copyOut(const Batch &Last) const {

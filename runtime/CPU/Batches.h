@@ -54,8 +54,11 @@ public:
       : Saved(Pipeline, Context, Values), Pipeline(Pipeline), Values(Values) {}
   ~Batches();
 
-  /// False if that takes too much memory.
-  bool allocate(unsigned Threads);
+  /// Sizes the ring. False if it would take too much memory.
+  bool plan(unsigned Threads);
+  /// The copies of arrays, if they are so large that each call maps them anew.
+  [[nodiscard]] size_t faultedBytes() const;
+  bool allocate();
   [[nodiscard]] bool isAllocated() const { return Ring != nullptr; }
 
   [[nodiscard]] size_t size() const { return Count; }

@@ -50,7 +50,8 @@ private:
   [[nodiscard]] Cycles timeLeft() const;
   void leadIn();
   bool prepare(unsigned Width);
-  bool runShift(Shift &Turn, unsigned Width);
+  bool repaysBuffers();
+  void runShift(Shift &Turn, unsigned Width);
   bool hasWon(const Shift &Turn, Pace Shared);
   bool share();
   int runFixedShape();
@@ -125,6 +126,18 @@ void PipelineRun::leadIn() {
     runWhole(ShortestShared);
 }
 
+// Page faults count as busy time, so no shift would show this loss.
+bool PipelineRun::repaysBuffers() {
+  constexpr Cycles WorkPerByte = 16;
+  Cycles Needed = WorkPerByte * static_cast<Cycles>(Ring.faultedBytes());
+  if (Needed == 0 || Count < 0 || Entry.has(HEDDLE_REGION_FORCED) ||
+      Entry.has(HEDDLE_REGION_FIXED_SHAPE))
+    return true;
+  if (Loop.Iterations == 0)
+    runWhole(0);
+  return Loop.Exit == 0 && timeLeft() > Needed;
+}
+
 bool PipelineRun::prepare(unsigned Width) {
   if (Ring.isAllocated())
     return true;
@@ -132,13 +145,11 @@ bool PipelineRun::prepare(unsigned Width) {
   if (uselocale(nullptr) != LC_GLOBAL_LOCALE)
     return false;
   Input = judgeStreams(Pipeline, Values);
-  return Input != Reading::Unfit && Ring.allocate(Width);
+  return Input != Reading::Unfit && Ring.plan(Width) && repaysBuffers() &&
+         Ring.allocate();
 }
 
-/// Returns false if it has not begun.
-bool PipelineRun::runShift(Shift &Turn, unsigned Width) {
-  if (!prepare(Width))
-    return false;
+void PipelineRun::runShift(Shift &Turn, unsigned Width) {
   Cycles Known = std::max(now() - Start, Entry.expectedTime() / 4);
   Turn.BatchTime = std::clamp(Known / 8, 10 * Microsecond, 80 * Microsecond);
   Turn.ReadsCarefully = Input == Reading::Careful;
@@ -151,7 +162,6 @@ bool PipelineRun::runShift(Shift &Turn, unsigned Width) {
   Entry.disband();
   Busy += Turn.Busy;
   WasShared |= Width > 1;
-  return true;
 }
 
 // Processor time shows whether the threads were kept busy, but not what the
@@ -187,8 +197,11 @@ bool PipelineRun::share() {
   for (unsigned Losses = 0; Loop.Exit == 0;) {
     Shift Turn{Duration, 0, false};
     unsigned Width = Entry.gather();
+    if (Width < 2 || !prepare(Width))
+      return false;
     Pace Shared{Loop.Iterations, now()};
-    if (Width < 2 || !runShift(Turn, Width) || Turn.How == Shift::Stuck)
+    runShift(Turn, Width);
+    if (Turn.How == Shift::Stuck)
       return false;
     Shared = {Loop.Iterations - Shared.Iterations, now() - Shared.Time};
     if (Turn.How == Shift::Abandoned)
@@ -220,8 +233,9 @@ int PipelineRun::runFixedShape() {
   Entry.decideUnseen();
   unsigned Width = Entry.mode() == Mode::Parallel ? Entry.gather() : 1;
   Shift Turn{Forever, 0, false};
-  if (!runShift(Turn, Width))
+  if (!prepare(Width))
     return 0;
+  runShift(Turn, Width);
   WasShared ? Entry.ranInParallel(Busy) : Entry.ranSerially(Busy);
   return Loop.Exit;
 }
