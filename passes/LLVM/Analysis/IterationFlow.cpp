@@ -50,6 +50,7 @@ void IterationFlow::findJoins() {
       N.Reaches = std::move(Reached);
     }
   std::vector<size_t> Counts;
+  Counts.reserve(After.size());
   for (const BitVector &Set : After)
     Counts.push_back(Set.count());
   for (size_t Index = 0; Index < Blocks.size(); ++Index)

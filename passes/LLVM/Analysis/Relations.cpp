@@ -57,7 +57,7 @@ void Relations::checkStability(const Instruction *Load) {
   Stability Result{Loop.Callees.context().constant(0), {}};
   const Value *Pointer = getLoadStorePointerOperand(Load);
   // Reads of memory that nothing writes are left out.
-  bool IsListed = Pointer && isa<Constant>(Pointer);
+  bool IsListed = isa_and_nonnull<Constant>(Pointer);
   if (const auto *Global = dyn_cast_if_present<GlobalVariable>(
           Pointer ? stripOffsets(const_cast<Value *>(Pointer)) : nullptr))
     IsListed |= Global->isConstant();

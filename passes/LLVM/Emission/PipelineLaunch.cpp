@@ -48,11 +48,13 @@ void PipelineLaunch::describe() {
     return B.getInt32(Context.node(E ? E : R.Guard.context().constant(-1)));
   };
   std::vector<heddle_area> Areas;
+  Areas.reserve(Plan.Areas.size());
   for (const StageArea &A : Plan.Areas)
     Areas.push_back({Context.node(A.Base), Context.node(A.Begin - A.Base),
                      Context.node(A.End - A.Base), A.Alignment,
                      uint16_t(A.Kind), uint16_t(A.Flags)});
   std::vector<heddle_stream> Streams;
+  Streams.reserve(Plan.Streams.size());
   for (const StreamUse &S : Plan.Streams)
     Streams.push_back({Context.node(S.Handle), uint16_t(S.Kind), S.Writes});
   SmallVector<Constant *, 4> Sizes;
@@ -64,6 +66,7 @@ void PipelineLaunch::describe() {
   for (const Atom *Input : make_first_range(Plan.ClaimInputs))
     Fields.ClaimInputs.push_back(Context.bind(*Input, B.getInt64Ty()));
   std::vector<heddle_claim> Claims;
+  Claims.reserve(Plan.Claims.size());
   for (const StageClaim &C : Plan.Claims)
     Claims.push_back({Context.node(C.Begin), Context.node(C.End), C.Rivals});
 
