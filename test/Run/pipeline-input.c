@@ -80,6 +80,64 @@ PARALLEL_PIPELINE u32 splits_lines(FILE *in) {
   return hash;
 }
 
+static NOINLINE char *token(char *text) { return strtok(text, ",\n"); }
+
+SERIAL_PIPELINE u32 splits_another_line(FILE *in) {
+  char line[64], other[64];
+  u32 hash = 0;
+  while (fgets(line, sizeof line, in) && fgets(other, sizeof other, in)) {
+    strtok(line, ",");
+    token(other);
+    char *second = strtok(NULL, "\n");
+    hash = hash * 31 + digest(second, strlen(second));
+  }
+  return hash;
+}
+
+SERIAL_PIPELINE u32 splits_in_a_helper(FILE *in) {
+  char line[64];
+  u32 hash = 0;
+  while (fgets(line, sizeof line, in)) {
+    token(line);
+    char *second = token(NULL);
+    hash = hash * 31 + digest(second, strlen(second));
+  }
+  return hash;
+}
+
+KERNEL u32 splits_by_a_helper_once(FILE *in) {
+  char line[64];
+  u32 hash = 0;
+  while (fgets(line, sizeof line, in)) {
+    char *first = token(line);
+    hash = hash * 31 + digest(first, strlen(first));
+  }
+  return hash;
+}
+
+SERIAL_PIPELINE u32 splits_what_may_be_null(FILE *in, char *text) {
+  char line[64];
+  u32 hash = 0;
+  while (fgets(line, sizeof line, in)) {
+    strtok(line, ",");
+    char *second = strtok(text, "\n");
+    hash = hash * 31 + digest(second, strlen(second));
+  }
+  return hash;
+}
+
+KERNEL u32 splits_in_a_loop(FILE *in) {
+  char line[64];
+  u32 hash = 0;
+  while (fgets(line, sizeof line, in)) {
+    u32 sum = 0;
+    for (char *rest = line, *word; (word = strtok(rest, ",\n")); rest = NULL)
+      sum += word[0];
+    hash = hash * 31 + churn(sum);
+  }
+  return hash;
+}
+
 PARALLEL_PIPELINE u32 reads_blocks(FILE *in) {
   char block[50];
   u32 hash = 0;
@@ -192,6 +250,11 @@ int main(void) {
   printf("%u\n", sees_stale_bytes(from_file()));
   printf("%u\n", rewrites_stale_bytes(from_file()));
   printf("%u\n", splits_lines(from_file()));
+  printf("%u\n", splits_another_line(from_file()));
+  printf("%u\n", splits_in_a_helper(from_file()));
+  printf("%u\n", splits_by_a_helper_once(from_file()));
+  printf("%u\n", splits_what_may_be_null(from_file(), OPAQUE((char *)NULL)));
+  printf("%u\n", splits_in_a_loop(from_file()));
   printf("%u\n", reads_blocks(from_file()));
 
   for (file = from_file(); !feof(file);) {

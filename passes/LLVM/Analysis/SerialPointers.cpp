@@ -1,6 +1,8 @@
 #include "heddle/LLVM/Analysis/SerialPointers.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Operator.h"
 
@@ -20,9 +22,23 @@ bool returnsIntoFirst(const CallBase &Call) {
   return is_contained(Names, Call.getCalledOperand()->getName()) &&
          libraryModel(Call);
 }
+
+/// Whether the call may give strtok a new string, itself or further down.
+bool mayTokenize(const CallBase &Call, SmallPtrSetImpl<Function *> &Seen) {
+  if (std::optional<SerialCall> Model = serialCall(Call))
+    return Model->Channels == TokenChannel &&
+           !isa<ConstantPointerNull>(Call.getArgOperand(0));
+  Function *Callee = Call.getCalledFunction();
+  return Callee && Seen.insert(Callee).second &&
+         any_of(instructions(Callee), [&](const Instruction &I) {
+           const auto *Inner = dyn_cast<CallBase>(&I);
+           return Inner && mayTokenize(*Inner, Seen);
+         });
+}
 } // namespace
 
 SerialPointers::SerialPointers(const Scope &Where) : Where(Where) {
+  bool Tokenizes = false;
   for (Instruction *I : Where.code()) {
     auto *Call = dyn_cast<CallBase>(I);
     std::optional<SerialCall> Model = Call ? serialCall(*Call) : std::nullopt;
@@ -32,18 +48,48 @@ SerialPointers::SerialPointers(const Scope &Where) : Where(Where) {
       Texts[Call->getArgOperand(*Model->Text)] = Call;
     if (Model->Kind == HEDDLE_STREAM_CXX)
       Streams[streamOf(Call->getArgOperand(0))] |= Model->Channels;
-    if (Model->Channels == TokenChannel &&
-        !isa<ConstantPointerNull>(Call->getArgOperand(0)))
-      Tokenizers.push_back(Call);
+    Tokenizes |= Model->Channels == TokenChannel;
   }
+  if (!Tokenizes)
+    return;
+  for (Instruction *I : Where.code())
+    if (auto *Call = dyn_cast<CallBase>(I))
+      if (SmallPtrSet<Function *, 8> Seen; mayTokenize(*Call, Seen))
+        Tokenizers.push_back(Call);
+}
+
+bool SerialPointers::isNeverNull(Value *Text, CallBase &At) const {
+  const DominatorTree &DT = Where.View.DT;
+  if (const auto *Load = dyn_cast<LoadInst>(Text))
+    if (refillerOf(Load->getPointerOperand()))
+      return true;
+  if (isa<Constant>(Text))
+    return !isa<ConstantPointerNull>(Text);
+  // A function's callers answer for its arguments.
+  if (isa<Argument>(Text) && !Where.loop())
+    return true;
+  return isKnownNonZero(Text, {At.getDataLayout(), &DT, nullptr, &At}) ||
+         any_of(Text->uses(), [&](Use &U) {
+           auto *Call = dyn_cast<CallBase>(U.getUser());
+           auto Model = Call ? serialCall(*Call) : std::nullopt;
+           return Model && Model->Channels == InputChannel &&
+                  DT.dominates(Call, &At) &&
+                  any_of(Model->Touches, [&](const auto &T) {
+                    return T.Argument == U.getOperandNo();
+                  });
+         });
 }
 
 Value *SerialPointers::tokenizedBy(CallBase &Call) const {
-  if (!isa<ConstantPointerNull>(Call.getArgOperand(0)))
-    return Call.getArgOperand(0);
-  return Tokenizers.size() == 1 && Where.View.DT.dominates(Tokenizers[0], &Call)
-             ? Tokenizers[0]->getArgOperand(0)
-             : nullptr;
+  CallBase *First = &Call;
+  if (isa<ConstantPointerNull>(Call.getArgOperand(0))) {
+    if (Tokenizers.size() != 1 || !serialCall(*Tokenizers[0]) ||
+        !Where.View.DT.dominates(Tokenizers[0], &Call))
+      return nullptr;
+    First = Tokenizers[0];
+  }
+  Value *Text = First->getArgOperand(0);
+  return isNeverNull(Text, *First) ? Text : nullptr;
 }
 
 SmallVector<Value *, 2> SerialPointers::rootsOf(Value *Pointer) const {

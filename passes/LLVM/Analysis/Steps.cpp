@@ -73,6 +73,11 @@ bool hasSerialPart(Function &F, Summaries &Callees) {
   const Effects &Does = Callees.of(F).Does;
   return Does.Barrier || Does.Prints;
 }
+
+Refusal continuedTokens(const CallBase &Call) {
+  return {"HiddenState",
+          "'strtok' may go on with an earlier string" + placeOf(Call)};
+}
 } // namespace
 
 bool isRenewed(const Value *Object, const Scope &Where) {
@@ -236,8 +241,7 @@ void StepReader::readSerialCall(CallBase &Call, const SerialCall &Model,
     if (Value *Text = Pointers.tokenizedBy(Call))
       touch(A, Text, Into);
     else
-      Into.Refused = {"HiddenState", "'strtok' goes on with an earlier string" +
-                                         placeOf(Call)};
+      Into.Refused = continuedTokens(Call);
   }
   if (Model.Text && !all_of(Model.Touches, [&](auto &T) {
         return isa<AllocaInst>(Call.getArgOperand(T.Argument));
@@ -261,12 +265,17 @@ void StepReader::readSerialCallee(CallBase &Call, const Step &Inside,
   Into.Shared.clear();
   for (Access A : Inside.Shared) {
     A.Site = &Call;
-    if (const auto *Formal = dyn_cast<Argument>(A.Object))
-      touch(A, Call.getArgOperand(Formal->getArgNo()), Into);
-    else if (isa<Constant>(A.Object))
+    if (const auto *Formal = dyn_cast<Argument>(A.Object)) {
+      Value *Actual = Call.getArgOperand(Formal->getArgNo());
+      if ((Inside.Channels & TokenChannel) && A.Writes &&
+          !Pointers.isNeverNull(Actual, Call))
+        Into.Refused = continuedTokens(Call);
+      touch(A, Actual, Into);
+    } else if (isa<Constant>(A.Object)) {
       touch(A, A.Object, Into);
-    else
+    } else {
       Into.Shared.push_back(A);
+    }
   }
   for (Use &Operand : Call.args())
     if (Call.isByValArgument(Operand.getOperandNo())) {

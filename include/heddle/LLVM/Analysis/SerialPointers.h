@@ -22,6 +22,8 @@ public:
   }
   /// The string that a call to strtok works on, if that is certain.
   llvm::Value *tokenizedBy(llvm::CallBase &Call) const;
+  /// Whether strtok, if given this at that call, would start on a new string.
+  bool isNeverNull(llvm::Value *Text, llvm::CallBase &At) const;
 
   /// Looks through the calls that return their stream.
   llvm::Value *streamOf(llvm::Value *Pointer) const;
@@ -37,6 +39,7 @@ private:
   const Scope &Where;
   llvm::DenseMap<const llvm::Value *, llvm::CallBase *> Texts;
   llvm::SmallMapVector<llvm::Value *, unsigned, 2> Streams;
+  /// The calls that may give strtok a new string.
   llvm::SmallVector<llvm::CallBase *, 1> Tokenizers;
 };
 
