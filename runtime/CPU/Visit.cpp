@@ -23,6 +23,9 @@ HEDDLE_TLS Watch Declines;
 
 /// A nested region this long is worth posting although nobody is idle yet.
 constexpr Cycles LongNested = 100 * Microsecond;
+/// A pipeline of fixed shape pays over a microsecond for its stages, even where
+/// it gets no second thread.
+constexpr Cycles ShortestStaged = 50 * Microsecond;
 
 /// Between `Least` and twice that, so that a period of the program's cannot
 /// make the samples miss a region.
@@ -57,7 +60,11 @@ Visit::Visit(const heddle_region &Region, RegionKind Kind, int64_t Work)
       Work(std::clamp<int64_t>(Work, 1, Forever)), Flags(flagsOf(Region)),
       Team(team::kindOnOffer(teamKindOf(Region, Kind))), Kind(Kind) {
   // A sample that is below the threshold came by chance, not by the context.
-  if (has(HEDDLE_REGION_FIXED_SHAPE) && Work < History.threshold()) {
+  bool WouldLose = Kind == RegionKind::Pipeline && Work < ShortestStaged &&
+                   !has(HEDDLE_REGION_GUESSED_WORK) &&
+                   !has(HEDDLE_REGION_FORCED);
+  if (has(HEDDLE_REGION_FIXED_SHAPE) &&
+      (Work < History.threshold() || WouldLose)) {
     Chosen = Mode::Decline;
     return;
   }

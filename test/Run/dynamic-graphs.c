@@ -60,6 +60,13 @@ PARALLEL_FLOW void wavefront(u32 *grid, int pitch, int tiles, int edge) {
       sweep_tile(grid, pitch, 1 + i * edge, 1 + j * edge, edge);
 }
 
+// No sizes make these rows of tiles independent, so it must not become a loop.
+PARALLEL_FLOW void packed_wavefront(u32 *grid, int tiles, int edge) {
+  for (int i = 0; i < tiles; i++)
+    for (int j = 0; j < tiles; j++)
+      sweep_tile(grid, tiles * edge + 1, 1 + i * edge, 1 + j * edge, edge);
+}
+
 // Rows overlap, so each tile needs the one before it.
 SERIAL_FLOW void short_pitch(u32 *grid, int pitch, int tiles, int edge) {
   for (int i = 0; i < tiles; i++)
@@ -154,6 +161,7 @@ int main(void) {
   TRY(inlined(table(a, b, 0, 1), tiles, edge));
   TRY(wavefront(a, OPAQUE(170), OPAQUE(10), OPAQUE(16)));
   TRY(wavefront(a, OPAQUE(100), OPAQUE(10), OPAQUE(16)));
+  TRY(packed_wavefront(a, OPAQUE(10), OPAQUE(16)));
   TRY(short_pitch(a, OPAQUE(20), OPAQUE(2), OPAQUE(16)));
   TRY_VALUE(pairs(table(a, b, 0, 0), b, b + 5000, OPAQUE(700)));
   TRY(steered(slices_of(a), b, OPAQUE(500)));

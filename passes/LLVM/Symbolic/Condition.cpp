@@ -75,6 +75,20 @@ Interval likelyRange(Expr E) {
   return Sum;
 }
 
+/// Sizes seldom wrap or need clamping, so let n cancel against its unsigned
+/// twin and against max(n, 1).
+std::optional<Expr> likelyForm(const Atom &A, Rewriter &Self) {
+  if (A.Is == Atom::Wrap && A.Bits >= 32)
+    return Self(A.Operands[0]);
+  if (A.Is == Atom::Max)
+    for (unsigned Side : {0, 1})
+      if (A.Operands[1 - Side].asConstant())
+        if (Expr Size = Self(A.Operands[Side]);
+            Size && likelyRange(Size).Lo >= A.Operands[1 - Side].constantTerm())
+          return Size;
+  return std::nullopt;
+}
+
 /// Tries each factor small and large. Unlike a range for each term, this sees
 /// that 2*n - n*m is negative.
 bool holdsAtSomeCorner(Expr E) {
@@ -158,13 +172,7 @@ bool isPlausible(Expr Condition) {
     bool Linear = E.terms().empty() || E.terms().back().Factors.size() < 2;
     return likelyRange(E).Hi >= 0 && (Linear || holdsAtSomeCorner(E));
   };
-  // Sizes seldom wrap, so let n cancel against its unsigned twin.
-  Expr Plain =
-      Rewriter([](const Atom &A, Rewriter &Self) -> std::optional<Expr> {
-        return A.Is == Atom::Wrap && A.Bits >= 32
-                   ? std::optional(Self(A.Operands[0]))
-                   : std::nullopt;
-      })(Condition);
+  Expr Plain = Rewriter(likelyForm)(Condition);
   return decideByCases(Plain ? Plain : Condition, CanHold, MaxCaseSplits);
 }
 

@@ -178,6 +178,7 @@ TEST_F(Symbolic, ATriangleCancels) {
 TEST_F(Symbolic, OnlyEmptyLoopsAreImplausible) {
   EXPECT_FALSE(isPlausible(-N + 1));
   EXPECT_FALSE(isPlausible(N * 2 - N * M));
+  EXPECT_FALSE(isPlausible((N - 2 - maxOf(N - 1, Context.constant(0))) * M));
   EXPECT_TRUE(isPlausible(N - M));
   EXPECT_TRUE(isPlausible(-N + 100));
 }

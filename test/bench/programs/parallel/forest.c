@@ -41,7 +41,7 @@ static int grow(int year) {
 }
 
 int main(int argc, char **argv) {
-  int years = size_argument(argc, argv, 1, 400);
+  int years = size_argument(argc, argv, 1, 1400);
   long burnt = 0;
   for (int year = 0; year < years; year++)
     burnt += grow(year);

@@ -53,7 +53,7 @@ static int in_tasks(const Board *board, int side, int depth) {
 #endif
 
 int main(int argc, char **argv) {
-  int depth = size_argument(argc, argv, 1, 11);
+  int depth = size_argument(argc, argv, 1, 10);
   Board start = {{4, 4, 4, 4, 4, 4, 0, 4, 4, 4, 4, 4, 4, 0}};
 #pragma omp parallel
 #pragma omp single
