@@ -43,6 +43,22 @@ bool beatsFlow(const StagePlan &Stages) {
   return Stages.Share > 0.8 && !mayStall(Stages);
 }
 
+/// Whether a task of the graph that is about as long as any would lie in a
+/// serial stage.
+bool serializesTask(const PipelineRegion &R, const GraphRegion &G) {
+  double Serial = 0, Longest = 0;
+  for (auto [Code, Planned] : zip(G.Tasks, G.Graph->tasks())) {
+    Longest = std::max(Longest, Planned.Cost);
+    if (all_of(Code.Items, [&](unsigned Index) {
+          const Instruction *First = G.Items[Index].First;
+          return R.TheLoop->contains(First) &&
+                 R.Stages->ownerOf(First) == Ahead;
+        }))
+      Serial = std::max(Serial, Planned.Cost);
+  }
+  return Serial > Longest / 2;
+}
+
 class PipelinePlanner {
 public:
   PipelinePlanner(Planner &Module, unsigned For, FunctionPlan &Plan)
@@ -206,6 +222,20 @@ void planPipelines(Planner &Module, unsigned For, FunctionPlan &Plan) {
   for (BasicBlock *BB : View.Blocks)
     if (View.LI.isLoopHeader(BB) && View.LI.getLoopDepth(BB) == 1)
       Loops.visit(*View.LI.getLoopFor(BB));
+}
+
+void preferGraphs(FunctionPlan &Plan) {
+  erase_if(Plan.Pipelines, [&](const PipelineRegion &R) {
+    if (none_of(Plan.Graphs, [&](auto &G) { return serializesTask(R, G); }))
+      return false;
+    Plan.Refusals.push_back(
+        {R.Place,
+         R.TheLoop->getHeader(),
+         "loop",
+         {"Dependence", "each iteration needs much of the one before, so the "
+                        "calls within it overlap instead"}});
+    return true;
+  });
 }
 
 } // namespace heddle

@@ -93,6 +93,7 @@ FunctionPlan Planner::plan(Function &F, unsigned For) {
     Run(Chosen.Graphs, "HeddleNestFlows", planNestFlows);
     Run(Chosen.Loops, "HeddlePipelines", planPipelines);
     Run(Chosen.Graphs, "HeddleGraphs", planGraphs);
+    preferGraphs(Plan);
     Run(Chosen.Graphs, "HeddleRecursion", planRecursion);
   }
   Plan.EntersRegions =

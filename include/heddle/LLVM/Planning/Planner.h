@@ -48,6 +48,8 @@ inline constexpr const char *AlreadyDone = "heddle-done";
 void planLoops(Planner &Module, unsigned For, FunctionPlan &Plan);
 /// Takes on those of the refused loops that are serial only in part.
 void planPipelines(Planner &Module, unsigned For, FunctionPlan &Plan);
+/// Drops each pipeline that would gain less than a graph within its loop.
+void preferGraphs(FunctionPlan &Plan);
 /// Adds the long copies and fills. Left on one thread among parallel loops,
 /// they would draw all the data into its cache.
 void planBulks(Planner &Module, FunctionPlan &Plan);
