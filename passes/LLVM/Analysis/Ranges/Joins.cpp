@@ -23,6 +23,15 @@ Expr commonPart(ArrayRef<Ideal> Values) {
       Shared.push_back(T);
   return Values[0].Value.context().polynomial(Shared);
 }
+
+/// A pointer that walks a row and is set back may move by two spellings of the
+/// row's length. The solver can cancel those only outside a product.
+bool mayCancel(Expr Step) {
+  if (!Step)
+    return false;
+  ArrayRef<Term> Terms = Step.terms().drop_front(!!Step.constantTerm());
+  return Terms.size() == 2 && Terms[0].Coefficient == -Terms[1].Coefficient;
+}
 } // namespace
 
 /// A pointer into one of several objects.
@@ -196,7 +205,7 @@ Ideal Walker::fixedStep(PHINode &Phi, const Loop &L) {
   auto IsTested = [](const Value *Index) {
     return any_of(Index->users(), IsaPred<ICmpInst>);
   };
-  if (M.hasRoots(Step.Value) ||
+  if (M.hasRoots(Step.Value) || mayCancel(Step.Value) ||
       (!Step.Value.asConstant() && Phi.getType()->isIntegerTy() &&
        (IsTested(&Phi) ||
         IsTested(Phi.getIncomingValueForBlock(L.getLoopLatch())))))
