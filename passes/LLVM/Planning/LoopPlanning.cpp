@@ -97,6 +97,26 @@ bool needsRunningValues(const FailurePlan &Failing,
                 [&](const Selection &S) { return any_of(S.Members, IsUsed); });
 }
 
+/// Whether every iteration steps through an array that is too small for the
+/// loop ever to be worth a test of its length.
+bool fillsSmallArray(const Loop &L, const Scope &Where, const Footprint &Print,
+                     const Atom *Counter, double Each, Dependences &Tests) {
+  if (!L.isInnermost() || any_of(Where.code(), [](const Instruction *I) {
+        return isa<CallBase>(I) && !I->isLifetimeStartOrEnd() &&
+               !isa<MinMaxIntrinsic>(I);
+      }))
+    return false;
+  return any_of(Print.Accesses, [&](const Access &A) {
+    int64_t Stride = A.Address.split(Counter).first.asConstant().value_or(0);
+    if (Stride <= 0 ||
+        !Where.View.DT.dominates(A.Site, L.getLoopLatch()->getTerminator()))
+      return false;
+    Hull Whole = Tests.wholeObject(A);
+    std::optional<int64_t> Bytes = (Whole.End - Whole.Begin).asConstant();
+    return Bytes && double(*Bytes) / double(Stride) * Each < WorthwhileCycles;
+  });
+}
+
 class LoopPlanner {
 public:
   LoopPlanner(Planner &Module, unsigned For, FunctionPlan &Plan)
@@ -156,6 +176,9 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
   Dependences Tests(Context, Where, Values, Module.Pointers, For);
   std::vector<SunkStores> Sunk = findSunkStores(Where, Print, Tests);
   double Each = Print.Takes.typical() / std::max(1.0, Cost{Last + 1}.typical());
+  if (!Chosen.Force &&
+      fillsSmallArray(L, Where, Print, Values.counter(L), Each, Tests))
+    return {.DisturbsTeam = Result.DisturbsTeam};
   bool Loose =
       any_of(Where.code(), [](auto *I) { return hasLooseRounding(*I); });
   bool MayKeepOrder = !Loose && (Chosen.Force || Each >= OrderedTermCycles);

@@ -69,8 +69,10 @@ public:
   /// Once it is, no more ranges are found.
   bool isOverBudget() const { return Context.work() > Deadline; }
 
-private:
+  /// All of the variable or allocation, if its size is known.
   Hull wholeObject(const Access &A);
+
+private:
   Hull hullOf(const Access &A, Expr Address, Scanning Scans);
   std::pair<Expr, Expr> linearAddress(const Access &A, Scanning Scans);
   Expr interleave(const Access &A, const Access &B, Scanning Scans);
