@@ -59,10 +59,10 @@ Visit::Visit(const heddle_region &Region, RegionKind Kind, int64_t Work)
     : Region(Region), History(Site::of(Region)),
       Work(std::clamp<int64_t>(Work, 1, Forever)), Flags(flagsOf(Region)),
       Team(team::kindOnOffer(teamKindOf(Region, Kind))), Kind(Kind) {
-  // A sample that is below the threshold came by chance, not by the context.
   bool WouldLose = Kind == RegionKind::Pipeline && Work < ShortestStaged &&
                    !has(HEDDLE_REGION_GUESSED_WORK) &&
                    !has(HEDDLE_REGION_FORCED);
+  // A sample that is below the threshold came by chance, not by the context.
   if (has(HEDDLE_REGION_FIXED_SHAPE) &&
       (Work < History.threshold() || WouldLose)) {
     Chosen = Mode::Decline;

@@ -99,8 +99,9 @@ bool needsRunningValues(const FailurePlan &Failing,
 
 /// Whether every iteration steps through an array that is too small for the
 /// loop ever to be worth a test of its length.
-bool fillsSmallArray(const Loop &L, const Scope &Where, const Footprint &Print,
+bool fillsSmallArray(const Scope &Where, const Footprint &Print,
                      const Atom *Counter, double Each, Dependences &Tests) {
+  const Loop &L = *Where.loop();
   if (!L.isInnermost() || any_of(Where.code(), [](const Instruction *I) {
         return isa<CallBase>(I) && !I->isLifetimeStartOrEnd() &&
                !isa<MinMaxIntrinsic>(I);
@@ -174,11 +175,11 @@ Verdict LoopPlanner::attempt(const Scope &Where, Loop &L, LoadSet &Opaque) {
         {"TripCount", "its number of iterations is not known when it starts",
          "loop over an index with a bound that the loop does not change"});
   Dependences Tests(Context, Where, Values, Module.Pointers, For);
-  std::vector<SunkStores> Sunk = findSunkStores(Where, Print, Tests);
   double Each = Print.Takes.typical() / std::max(1.0, Cost{Last + 1}.typical());
   if (!Chosen.Force &&
-      fillsSmallArray(L, Where, Print, Values.counter(L), Each, Tests))
+      fillsSmallArray(Where, Print, Values.counter(L), Each, Tests))
     return {.DisturbsTeam = Result.DisturbsTeam};
+  std::vector<SunkStores> Sunk = findSunkStores(Where, Print, Tests);
   bool Loose =
       any_of(Where.code(), [](auto *I) { return hasLooseRounding(*I); });
   bool MayKeepOrder = !Loose && (Chosen.Force || Each >= OrderedTermCycles);

@@ -213,9 +213,7 @@ Expr allOf(Expr A, Expr B) {
       auto Shape = [](Expr E) {
         return E.terms().drop_front(!!E.constantTerm());
       };
-      if (equal(Shape(Old), Shape(New), [](const Term &X, const Term &Y) {
-            return X.Coefficient == Y.Coefficient && X.Factors == Y.Factors;
-          })) {
+      if (Shape(Old) == Shape(New)) {
         Old = New.constantTerm() < Old.constantTerm() ? New : Old;
         return true;
       }

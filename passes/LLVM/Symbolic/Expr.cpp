@@ -39,10 +39,6 @@ bool comesBefore(const Term &A, const Term &B) {
   return std::ranges::lexicographical_compare(A.Factors, B.Factors, byId);
 }
 
-bool isSame(const Term &A, const Term &B) {
-  return A.Coefficient == B.Coefficient && A.Factors == B.Factors;
-}
-
 /// The top bit stays clear, since DenseMap reserves the largest keys.
 uint64_t mix(uint64_t Hash, uint64_t Word) {
   Hash = (Hash ^ Word) * 0x9e3779b97f4a7c15;
@@ -234,7 +230,7 @@ Expr ExprContext::polynomial(SmallVectorImpl<Term> &Terms) {
   const ExprNode *&First = Polynomials[Hash];
   for (const ExprNode *Node = First; Node; Node = Node->SameHash)
     if (const auto *Known = static_cast<const Expr::Polynomial *>(Node);
-        std::ranges::equal(Known->Terms, Sum, isSame))
+        Known->Terms == ArrayRef(Sum))
       return Expr(Known);
 
   auto *P = new (Arena) Expr::Polynomial;

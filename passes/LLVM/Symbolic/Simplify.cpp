@@ -14,10 +14,7 @@ namespace {
 Expr commonPart(Expr X, Expr Y) {
   SmallVector<Term, 8> Shared;
   for (const Term &T : X.terms())
-    if (!T.Factors.empty() && any_of(Y.terms(), [&](const Term &Other) {
-          return Other.Coefficient == T.Coefficient &&
-                 Other.Factors == T.Factors;
-        }))
+    if (!T.Factors.empty() && is_contained(Y.terms(), T))
       Shared.push_back(T);
   return X.context().polynomial(Shared);
 }

@@ -42,6 +42,7 @@ struct Interval {
 struct Term {
   int64_t Coefficient;
   llvm::ArrayRef<const Atom *> Factors; ///< By id. Empty for the constant.
+  bool operator==(const Term &) const = default;
 };
 
 /// What atoms and polynomials both know about their contents.

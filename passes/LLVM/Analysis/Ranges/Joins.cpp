@@ -16,9 +16,7 @@ Expr commonPart(ArrayRef<Ideal> Values) {
   SmallVector<Term, 8> Shared;
   for (const Term &T : Values[0].Value.terms())
     if (!T.Factors.empty() && all_of(Values, [&](Ideal Other) {
-          return any_of(Other.Value.terms(), [&](const Term &Its) {
-            return Its.Coefficient == T.Coefficient && Its.Factors == T.Factors;
-          });
+          return is_contained(Other.Value.terms(), T);
         }))
       Shared.push_back(T);
   return Values[0].Value.context().polynomial(Shared);
