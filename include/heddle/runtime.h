@@ -549,6 +549,102 @@ void heddle_flow_drain(heddle_frame *frame);
 void heddle_flow_fail(void *exception);
 void *heddle_flow_exception(void);
 
+/* Nests ------------------------------------------------------------------- */
+
+/* A nest is a run of loops that has been cut into parts. The iterations of a
+ * part are points on some axes, and may run box by box, in the lexicographic
+ * order of the boxes, however the axes are cut. The runtime does the cutting.
+ *
+ * A phase is one or more parts whose first axes are the same. It runs all of
+ * them for one box on those axes before it goes on to the next. */
+#define HEDDLE_MAX_AXES 6
+
+typedef struct heddle_box {
+  int64_t first[HEDDLE_MAX_AXES], last[HEDDLE_MAX_AXES]; /* inclusive */
+  int64_t origin[HEDDLE_MAX_AXES]; /* `first` of the phase's box around it */
+} heddle_box;
+
+/* Runs the points in the box and returns 0. Or does nothing, and returns the
+ * set of axes on which a shorter box might suit it. */
+typedef uint32_t heddle_tile(void *context, const int64_t *parameters,
+                             void *const *arrays, const heddle_box *box);
+
+/* Boxes are at most `size` long, and no shorter than `least` without need. All
+ * but the last on an axis are a multiple of `grain` long, as those two are. */
+typedef struct heddle_axis {
+  uint32_t size, least, grain;
+} heddle_axis;
+
+/* The sum of factors[i] * point[i], plus the node `constant`, is >= 0. The
+ * limits of a part form pieces, and each point meets all those of some piece.
+ * Within a piece, each axis is bounded by limits that name no later axis. */
+typedef struct heddle_limit {
+  int32_t factors[HEDDLE_MAX_AXES];
+  uint32_t constant;
+  uint32_t starts_piece;
+} heddle_limit;
+
+typedef struct heddle_part {
+  heddle_axis axes[HEDDLE_MAX_AXES]; /* the phase's, then its own */
+  uint32_t axis_count;
+  uint32_t first_limit, limit_count;
+} heddle_part;
+
+/* Either may be null. A box that `quick` refuses is halved, down to the
+ * grains, and what it still refuses goes to `general`. */
+typedef struct heddle_part_code {
+  heddle_tile *quick, *general;
+} heddle_part_code;
+
+/* A point needs those of an earlier phase whose position on each axis i is its
+ * own on axes[i], less a distance in [least[i], most[i]]. Where axes[i] is
+ * negative, that position is free. */
+typedef struct heddle_phase_wait {
+  uint32_t phase;
+  int32_t axes[HEDDLE_MAX_AXES];
+  int32_t least[HEDDLE_MAX_AXES], most[HEDDLE_MAX_AXES];
+} heddle_phase_wait;
+
+/* Each box on the first `spread` axes is a task. The tasks are independent,
+ * unless they are a wavefront. Then `spread` is 1, and each box on the second
+ * axis must wait until the task before has got as far. */
+typedef struct heddle_phase {
+  uint32_t first_part, part_count;
+  uint32_t first_wait, wait_count;
+  uint32_t axis_count, spread, is_wavefront;
+} heddle_phase;
+
+/* Uninitialized memory, aligned to 64: one for all, or one for each thread. */
+typedef struct heddle_array {
+  uint32_t bytes; /* a node */
+  uint32_t is_private;
+} heddle_array;
+
+enum heddle_nest_flag {
+  /* The original has no way to use a second thread. */
+  HEDDLE_NEST_SOLE_PARALLEL = 1
+};
+
+typedef struct heddle_nest {
+  heddle_region region;
+  const heddle_phase *phases;
+  const heddle_part *parts;
+  const heddle_part_code *code; /* by part */
+  const heddle_limit *limits;
+  const heddle_phase_wait *waits;
+  const heddle_array *arrays;
+  const uint32_t *parameters; /* nodes */
+  uint32_t phase_count, limit_count, array_count, parameter_count;
+  /* Nodes. The tiles beat the original on as many threads if `suits` holds, and
+   * the data does not fit in `cache_bytes` for each thread. */
+  uint32_t suits, data_bytes, cycles;
+  uint32_t cache_bytes;
+  uint32_t flags;
+} heddle_nest;
+
+/* As heddle_run_loop, except that one thread may be enough to gain. */
+int heddle_run_nest(const heddle_nest *nest, void *context, int64_t work);
+
 /* Keeping a team ---------------------------------------------------------- */
 
 /* Around a serial loop that enters regions and calls nothing unknown, compiled

@@ -25,6 +25,14 @@ cl::opt<bool>
 cl::opt<bool>
     ForceFlag("heddle-force", cl::cat(Category),
               cl::desc("Run whatever is safe in parallel, however small"));
+cl::opt<TileChoice> TilesFlag(
+    "heddle-tiles", cl::cat(Category), cl::desc("When loop nests are tiled"),
+    cl::values(clEnumValN(TileChoice::Auto, "auto", "where that is faster"),
+               clEnumValN(TileChoice::Never, "never", "not at all"),
+               clEnumValN(TileChoice::Always, "always",
+                          "wherever it is safe, in tiny tiles")));
+cl::opt<unsigned> CacheFlag("heddle-cache-kib", cl::cat(Category),
+                            cl::desc("The cache of one core, for sizing tiles"));
 cl::list<std::string> OnlyFlag("heddle-only", cl::cat(Category),
                                cl::CommaSeparated, cl::value_desc("glob,..."),
                                cl::desc("Parallelize only these functions"));
@@ -91,6 +99,8 @@ template <typename Self> void forEachSetting(Self &Chosen, auto Visit) {
   Visit(EmitFlag, Chosen.OpenMPTasks);
   Visit(ReassociateFlag, Chosen.Reassociate);
   Visit(ForceFlag, Chosen.Force);
+  Visit(TilesFlag, Chosen.Tiles);
+  Visit(CacheFlag, Chosen.CacheKiB);
   Visit(FirstFlag, Chosen.FirstRegion);
   Visit(LastFlag, Chosen.LastRegion);
   Visit(SchedulerFlag, Chosen.Scheduler);
@@ -100,9 +110,15 @@ template <typename Self> void forEachSetting(Self &Chosen, auto Visit) {
 }
 
 std::string encode(unsigned Value) { return std::to_string(Value); }
+std::string encode(TileChoice Value) { return encode(unsigned(Value)); }
 std::string encode(const std::string &Value) { return Value; }
 void decode(StringRef Text, bool &Value) { Value = Text != "0"; }
 void decode(StringRef Text, unsigned &Value) { Text.getAsInteger(10, Value); }
+void decode(StringRef Text, TileChoice &Value) {
+  Value = Text == encode(TileChoice::Never)    ? TileChoice::Never
+          : Text == encode(TileChoice::Always) ? TileChoice::Always
+                                               : TileChoice::Auto;
+}
 void decode(StringRef Text, std::string &Value) { Value = Text; }
 
 /// A record is the source file's name, then NAME=VALUE for each flag.
@@ -137,6 +153,8 @@ Expected<Options> Options::fromCommandLine() {
   Chosen.OpenMPTasks = EmitFlag == Emit::Tasks;
   Chosen.Reassociate = ReassociateFlag;
   Chosen.Force = ForceFlag;
+  Chosen.Tiles = TilesFlag;
+  Chosen.CacheKiB = CacheFlag;
   Chosen.FirstRegion = FirstFlag;
   Chosen.LastRegion = LastFlag;
   Chosen.Scheduler = SchedulerFlag;

@@ -29,8 +29,8 @@ bool annotate(Module &M, FunctionAnalysisManager &FAM, const Options &Chosen) {
 }
 
 struct StagePass : PassInfoMixin<StagePass> {
-  StagePass(Stage *Run, bool Loops = true, bool Graphs = true)
-      : Run(Run), Loops(Loops), Graphs(Graphs) {}
+  /// Only is the one kind of region to make, if it is not null.
+  StagePass(Stage *Run, bool Options::*Only = nullptr) : Run(Run), Only(Only) {}
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) const {
     Expected<Options> Chosen = Options::fromCommandLine();
@@ -41,8 +41,8 @@ struct StagePass : PassInfoMixin<StagePass> {
         M.getContext().emitError("heddle: " + Problem);
       return PreservedAnalyses::all();
     }
-    Chosen->Loops = Loops;
-    Chosen->Graphs = Graphs;
+    for (bool Options::*Kind : {&Options::Loops, &Options::Graphs, &Options::Nests})
+      *Chosen.*Kind = !Only || Kind == Only;
     if (!Run(M,
              MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager(),
              *Chosen))
@@ -53,7 +53,7 @@ struct StagePass : PassInfoMixin<StagePass> {
   }
 
   Stage *Run;
-  bool Loops, Graphs;
+  bool Options::*Only;
 };
 
 /// Goes just before each of the pipeline's runs of SROA.
@@ -105,8 +105,9 @@ bool addByName(StringRef Name, ModulePassManager &Passes,
       {"heddle", {parallelize}},
       {"heddle-prepare", {prepare}},
       {"heddle-specialize", {specialize}},
-      {"heddle-loops", {parallelize, true, false}},
-      {"heddle-graphs", {parallelize, false, true}},
+      {"heddle-loops", {parallelize, &Options::Loops}},
+      {"heddle-graphs", {parallelize, &Options::Graphs}},
+      {"heddle-nests", {parallelize, &Options::Nests}},
       {"print<heddle-footprints>", {printFootprints}},
       {"print<heddle-points-to>", {printPointers}},
       {"print<heddle-plan>", {printPlans}}};

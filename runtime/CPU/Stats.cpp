@@ -69,7 +69,7 @@ __attribute__((constructor)) static void watchForFork() {
 }
 
 static void print(Tally &Region) {
-  constexpr const char *Kinds[] = {"loop", "graph", "pipeline", "flow"};
+  constexpr const char *Kinds[] = {"loop", "graph", "pipeline", "flow", "nest"};
   uint64_t Parallel = Region.count(Outcome::Parallel);
   uint64_t Serial = Region.count(Outcome::Serial);
   uint64_t Failed = Region.count(Outcome::GuardFailed);

@@ -6,7 +6,7 @@
 
 namespace heddle::rt {
 
-enum class RegionKind : uint8_t { Loop, Graph, Pipeline, Flow };
+enum class RegionKind : uint8_t { Loop, Graph, Pipeline, Flow, Nest };
 enum class Outcome : uint8_t { Parallel, Serial, GuardFailed };
 
 struct Tally;

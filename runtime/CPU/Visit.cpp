@@ -69,10 +69,14 @@ Visit::Visit(const heddle_region &Region, RegionKind Kind, int64_t Work)
     return;
   }
   Chosen = decide();
-  if (has(HEDDLE_REGION_FIXED_SHAPE) && Chosen == Mode::Decline) {
+  if (Chosen != Mode::Decline ||
+      (!has(HEDDLE_REGION_FIXED_SHAPE) && Kind != RegionKind::Nest))
+    return;
+  // These two kinds have a reason to run without threads.
+  Start = now();
+  if (has(HEDDLE_REGION_FIXED_SHAPE) ||
+      (!History.isGuardResting(Start) && !FloatEnv::current().traps()))
     Chosen = Mode::Serial;
-    Start = now();
-  }
 }
 
 Mode Visit::decide() {
@@ -112,7 +116,8 @@ Mode Visit::decideByProfit() {
 
 Cycles Visit::inspectionBudget() const {
   constexpr Cycles Least = 10 * Microsecond;
-  if (!isGoverned())
+  // A nest lists no more than the rows that it goes on to sweep.
+  if (!isGoverned() || Kind == RegionKind::Nest)
     return Forever;
   if (has(HEDDLE_REGION_FIXED_SHAPE))
     return Least + (Work / 4);

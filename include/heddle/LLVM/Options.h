@@ -13,6 +13,8 @@ class Module;
 
 namespace heddle {
 
+enum class TileChoice : unsigned { Auto, Never, Always };
+
 struct Options {
   /// From the -heddle-... flags. Fails on a value that makes no sense.
   static llvm::Expected<Options> fromCommandLine();
@@ -29,7 +31,9 @@ struct Options {
   /// Whether the user singled the function out, one way or the other.
   bool names(const llvm::Function &F) const;
 
-  bool Loops = true, Graphs = true;
+  bool Loops = true, Graphs = true, Nests = true;
+  TileChoice Tiles = TileChoice::Auto;
+  unsigned CacheKiB = 0;
   bool OpenMPTasks = false;
   bool Reassociate = false;
   bool Force = false;

@@ -169,8 +169,8 @@ Value *asWord(IRBuilderBase &B, Value *V) {
 namespace {
 class Expander {
 public:
-  Expander(IRBuilderBase &B, function_ref<Value *(Value *)> Leaf)
-      : B(B), Leaf(Leaf) {}
+  Expander(IRBuilderBase &B, function_ref<Value *(const Atom &)> Known)
+      : B(B), Known(Known) {}
 
   Value *operator()(Expr E) {
     Value *Sum = nullptr;
@@ -191,22 +191,25 @@ public:
 private:
   Value *atom(const Atom &A) {
     auto Of = [&](unsigned I) { return (*this)(A.Operands[I]); };
+    if (Value *Given = Known(A))
+      return Given;
     switch (A.Is) {
-    case Atom::Value:
-      return asWord(B, Leaf(A.Source));
     case Atom::Wrap:
       return B.CreateIntCast(B.CreateTrunc(Of(0), B.getIntNTy(A.Bits)),
                              B.getInt64Ty(), A.Signed);
     case Atom::Div:
     case Atom::Mod: {
-      // Only estimates divide, so the rounding of negative numbers is free.
       Value *X = Of(0), *Y = B.CreateFreeze(Of(1));
       if (int64_t C = A.Operands[1].asConstant().value_or(0);
           C > 0 && isPowerOf2_64(C))
         return A.Is == Atom::Div ? B.CreateAShr(X, Log2_64(C))
                                  : B.CreateAnd(X, C - 1);
       Y = B.CreateBinaryIntrinsic(Intrinsic::smax, Y, B.getInt64(1));
-      return A.Is == Atom::Div ? B.CreateSDiv(X, Y) : B.CreateSRem(X, Y);
+      // Below zero, floor(x / y) is ~(~x / y).
+      Value *Sign = A.Operands[0].range().Lo >= 0 ? B.getInt64(0)
+                                                  : B.CreateAShr(X, 63);
+      Value *Floor = B.CreateXor(B.CreateUDiv(B.CreateXor(X, Sign), Y), Sign);
+      return A.Is == Atom::Div ? Floor : B.CreateSub(X, B.CreateMul(Floor, Y));
     }
     case Atom::Min:
     case Atom::Max: {
@@ -226,13 +229,20 @@ private:
   }
 
   IRBuilderBase &B;
-  function_ref<Value *(Value *)> Leaf;
+  function_ref<Value *(const Atom &)> Known;
   DenseMap<const Atom *, Value *> Done;
 };
 } // namespace
 
+Value *expandAtoms(IRBuilderBase &B, Expr E,
+                   function_ref<Value *(const Atom &)> Known) {
+  return Expander(B, Known)(E);
+}
+
 Value *expand(IRBuilderBase &B, Expr E, function_ref<Value *(Value *)> Leaf) {
-  return Expander(B, Leaf)(E);
+  return expandAtoms(B, E, [&](const Atom &A) {
+    return A.Is == Atom::Value ? asWord(B, Leaf(A.Source)) : nullptr;
+  });
 }
 
 } // namespace heddle

@@ -70,6 +70,9 @@ private:
 /// loads.
 llvm::Value *expand(llvm::IRBuilderBase &B, Expr E,
                     llvm::function_ref<llvm::Value *(llvm::Value *)> Leaf);
+/// The same, where Known gives the value of any atom, or null to look into it.
+llvm::Value *expandAtoms(llvm::IRBuilderBase &B, Expr E,
+                         llvm::function_ref<llvm::Value *(const Atom &)> Known);
 /// An integer or a pointer, as the 64-bit integer that expressions take it for.
 llvm::Value *asWord(llvm::IRBuilderBase &B, llvm::Value *V);
 

@@ -1,6 +1,7 @@
 #include "FlowOutlining.h"
 #include "GraphOutlining.h"
 #include "LoopOutlining.h"
+#include "NestLaunch.h"
 #include "PipelineLaunch.h"
 #include "heddle/LLVM/Planning/Planner.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -40,7 +41,8 @@ void forgetEffects(Function &F) {
     F.removeFnAttr(Kind);
 }
 
-void emit(const FunctionPlan &Plan, const Options &Chosen) {
+void emit(const FunctionPlan &Plan, const Planner &Module) {
+  const Options &Chosen = Module.Chosen;
   if (Plan.EntersRegions)
     forgetEffects(*Plan.F);
   if (!Plan.hasRegions() && Plan.Holds.empty())
@@ -55,6 +57,9 @@ void emit(const FunctionPlan &Plan, const Options &Chosen) {
   for (const FlowRegion &R : Plan.Flows)
     if (!R.isRecursive())
       outlineNestFlow(R, Loops.emplace_back(R, *R.Bodies[0].TheLoop, Chosen));
+  std::list<NestLaunch> Nests;
+  for (const NestRegion &R : Plan.Nests)
+    Nests.emplace_back(R, Chosen, Module.FAM);
   std::list<LoopEdges> Holds;
   for (const Loop *L : Plan.Holds)
     Holds.emplace_back(*L);
@@ -62,6 +67,9 @@ void emit(const FunctionPlan &Plan, const Options &Chosen) {
   for (const GraphRegion &R : Plan.Graphs)
     Graphs.emplace_back(R, Chosen);
 
+  // A nest's way round comes first and ends last, since it passes the others.
+  for (NestLaunch &Each : Nests)
+    Each.insert();
   for (LoopLaunch &Each : Loops)
     Each.insert();
   for (const BulkRegion &R : Plan.Bulks)
@@ -72,6 +80,8 @@ void emit(const FunctionPlan &Plan, const Options &Chosen) {
   for (PipelineLaunch &Each : Pipelines)
     Each.insert();
   for (LoopLaunch &Each : Loops)
+    Each.mergeResults();
+  for (NestLaunch &Each : Nests)
     Each.mergeResults();
   // Tasks are copied last, inner ones first, with the regions that they hold.
   for (GraphEmitter &Each : reverse(Graphs))
@@ -89,7 +99,7 @@ void emit(const Planner &Module) {
   // Callers first: a speculative stage inlines its callees as they were
   // planned.
   for (const auto &[_, Plan] : reverse(Module.Plans))
-    emit(Plan, Module.Chosen);
+    emit(Plan, Module);
   for (RecursionEmitter &Each : Recursions)
     Each.insert();
 }

@@ -11,10 +11,10 @@ using namespace llvm;
 namespace heddle {
 
 Function *createHelper(Function &Parent, const Twine &Name,
-                       ArrayRef<Type *> Parameters) {
+                       ArrayRef<Type *> Parameters, Type *Result) {
   LLVMContext &C = Parent.getContext();
   Function *Helper =
-      Function::Create(FunctionType::get(Type::getVoidTy(C), Parameters, false),
+      Function::Create(FunctionType::get(Result ? Result : Type::getVoidTy(C), Parameters, false),
                        GlobalValue::InternalLinkage, Parent.getName() + Name,
                        Parent.getParent());
   constexpr Attribute::AttrKind Inherited[] = {Attribute::UWTable,
@@ -116,7 +116,7 @@ void Outliner::finish(const AliasSets &Aliases, const DebugLoc &Place) {
       Call->setTailCall(false);
   }
   addAliasScopes(Aliases);
-  moveDebugInfo(Place);
+  moveDebugInfo(Target, Place);
 }
 
 void Outliner::addAliasScopes(const AliasSets &Aliases) {
@@ -141,9 +141,7 @@ void Outliner::addAliasScopes(const AliasSets &Aliases) {
                             MDNode::concatenate(Copy->getMetadata(Kind), List));
 }
 
-/// The copied code appears as the user's function, inlined into the new one, so
-/// debuggers and profilers show its name and lines.
-void Outliner::moveDebugInfo(const DebugLoc &Place) {
+void moveDebugInfo(Function &Target, const DebugLoc &Place) {
   LLVMContext &C = Target.getContext();
   DISubprogram *Parent = nullptr;
   for (Instruction &I : instructions(Target))

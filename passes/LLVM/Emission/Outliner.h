@@ -11,7 +11,12 @@ namespace heddle {
 
 /// A local function that is compiled like Parent, with an empty entry block.
 llvm::Function *createHelper(llvm::Function &Parent, const llvm::Twine &Name,
-                             llvm::ArrayRef<llvm::Type *> Parameters);
+                             llvm::ArrayRef<llvm::Type *> Parameters,
+                             llvm::Type *Result = nullptr);
+
+/// The code that was copied into Target appears as the user's function, inlined
+/// into the new one, so debuggers and profilers show its name and lines.
+void moveDebugInfo(llvm::Function &Target, const llvm::DebugLoc &Place);
 
 class Outliner {
 public:
@@ -45,7 +50,6 @@ public:
 
 private:
   void addAliasScopes(const AliasSets &Aliases);
-  void moveDebugInfo(const llvm::DebugLoc &Place);
 
   llvm::Function &Target;
   RegionContext &Context;

@@ -316,6 +316,8 @@ void LoopPlanner::visit(Loop &L, bool Held, bool Spare) {
       return Callee && Callee->EntersRegions;
     });
   });
+  if (CanHold)
+    Plan.MayHold.push_back(&L);
   if (CanHold && (HasInner || CallsRegions))
     Plan.Holds.push_back(&L);
 }

@@ -72,9 +72,18 @@ std::string describe(const BulkRegion &R) {
                  isa<MemSetInst>(R.Call) ? "fill" : "copy", R.Number);
 }
 
+std::string describe(const NestRegion &R) {
+  SmallVector<std::string, 2> Notes{
+      formatv("tiled loop nest (region {0}): {1}", R.Number, R.Summary)};
+  addGuardNote(R, Notes);
+  return join(Notes, ", ");
+}
+
 std::string describe(const Declined &D) {
   std::string Text = D.What == "call"
                          ? "call does not overlap the work before it: "
+                     : D.What == "nest"
+                         ? "loop nest not tiled: "
                          : D.What.str() + " not parallelized: ";
   return Text + D.Why.Reason +
          (D.Why.Advice.empty() ? "" : "; " + D.Why.Advice);
@@ -112,6 +121,13 @@ void emitRemarks(const FunctionPlan &Plan) {
                                     R.isRecursive() ? "Recursion" : "Flow",
                                     R.Place, R.Bodies[0].Blocks.front().first)
                  << describe(R));
+  for (const NestRegion &R : Plan.Nests)
+    Remarks.emit(OptimizationRemark(PassName, "TiledNest", R.Place, R.Entry)
+                 << describe(R));
+  for (const Declined &D : Plan.Untiled)
+    Remarks.emit(
+        OptimizationRemarkAnalysis(PassName, D.Why.Kind, D.Place, D.Block)
+        << describe(D));
   // The optimizer may have made several copies of one loop.
   StringSet<> Said;
   for (const Declined &D : Plan.Refusals)
@@ -152,7 +168,11 @@ void printPlan(raw_ostream &OS, const FunctionPlan &Plan) {
     Print(R);
     printItems(OS, R);
   }
-  for (const Declined &D : Plan.Refusals)
+  for (const NestRegion &R : Plan.Nests) {
+    Print(R);
+    printTiles(OS, R);
+  }
+  for (const Declined &D : concat<const Declined>(Plan.Refusals, Plan.Untiled))
     OS << "  " << describe(D) << '\n';
 }
 

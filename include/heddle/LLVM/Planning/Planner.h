@@ -16,7 +16,7 @@ class Planner {
 public:
   Planner(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
           const Options &Chosen)
-      : Callees(M, FAM), Pointers(M), Chores(Callees, !Chosen.Force),
+      : FAM(FAM), Callees(M, FAM), Pointers(M), Chores(Callees, !Chosen.Force),
         Chosen(Chosen) {}
 
   /// Plans every function, callees first.
@@ -30,6 +30,7 @@ public:
   double divisibleCycles(llvm::ArrayRef<llvm::Instruction *> Code,
                          const FunctionPlan &Plan);
 
+  llvm::FunctionAnalysisManager &FAM;
   Summaries Callees;
   /// Made on first use.
   std::shared_ptr<SerialCallees> Serial;
@@ -46,6 +47,10 @@ inline constexpr const char *AlreadyDone = "heddle-done";
 
 /// Adds the loops' regions, refusals and holds to Plan.
 void planLoops(Planner &Module, unsigned For, FunctionPlan &Plan);
+/// Adds the nests whose tiles beat their loops, parallel or not.
+void planNests(Planner &Module, unsigned For, FunctionPlan &Plan);
+/// Drops the regions that cannot stand beside a nest, or the nest.
+void settleNests(FunctionPlan &Plan);
 /// Takes on those of the refused loops that are serial only in part.
 void planPipelines(Planner &Module, unsigned For, FunctionPlan &Plan);
 /// Drops each pipeline that would gain less than a graph within its loop.

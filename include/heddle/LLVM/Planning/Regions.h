@@ -4,6 +4,7 @@
 
 #include "heddle/LLVM/Analysis/CarriedValues.h"
 #include "heddle/LLVM/Planning/Flows.h"
+#include "heddle/LLVM/Planning/NestRegion.h"
 #include "heddle/Schedule/Lowering.h"
 
 namespace llvm {
@@ -70,9 +71,14 @@ struct FunctionPlan {
   std::vector<BulkRegion> Bulks;
   std::vector<GraphRegion> Graphs;
   std::vector<FlowRegion> Flows;
+  std::vector<NestRegion> Nests;
   /// Serial loops that keep the team open for the regions they enter.
   std::vector<llvm::Loop *> Holds;
+  /// The outermost of those that could.
+  std::vector<llvm::Loop *> MayHold;
   std::vector<Declined> Refusals;
+  /// Why nests are not tiled.
+  std::vector<Declined> Untiled;
   /// How many refusals and inspections are over pointers that the function's
   /// callers might tell apart.
   unsigned AliasDoubts = 0;
@@ -88,6 +94,7 @@ struct FunctionPlan {
     Visit(Plan.Pipelines);
     Visit(Plan.Bulks);
     Visit(Plan.Flows);
+    Visit(Plan.Nests);
   }
   /// The region that takes the place of this very loop, if any does.
   const Region *regionFor(const llvm::Loop &L) const {
@@ -101,6 +108,9 @@ struct FunctionPlan {
       if (R.Bodies[0].TheLoop == &L)
         return &R;
     return nullptr;
+  }
+  bool isTiled(const llvm::BasicBlock *BB) const {
+    return llvm::any_of(Nests, [&](auto &R) { return R.contains(BB); });
   }
   bool hasRegions() const {
     bool Any = false;

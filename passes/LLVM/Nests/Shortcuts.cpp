@@ -1,0 +1,199 @@
+// Most tiles of a factorization hold nothing but one update, with none of the
+// dependences that the others have. This finds out which boxes those are.
+#include "Choices.h"
+#include "Costs.h"
+
+using namespace llvm;
+
+namespace heddle::nests {
+
+namespace {
+constexpr size_t MaxObstacles = 24;
+/// A shortcut must suit some box that is this long on every axis.
+constexpr double LargeBox = 48;
+/// Those of a part's statements that count.
+constexpr double LeastShare = 0.1, LeastGain = 0.7;
+
+Set somewhere(const Set &Points) { return Points.firstAxes(0); }
+
+/// The largest box of the statement's loops that the tile and its own bounds
+/// leave. What else its points satisfy goes to Slanted.
+bool findBox(Kernel &K, const Part &P, const Nest &N, Constraints &Slanted) {
+  const Statement &S = *K.Of;
+  auto Pieces = S.Points.pieces();
+  if (!Pieces || Pieces->size() != 1 || S.Points.hasStrides())
+    return false;
+  K.Box.clear();
+  for (const NestLoop *L : S.Around)
+    K.Box.emplace_back(L->Least, L->Most);
+  auto Narrow = [&](Expr Fact) {
+    for (auto [L, Ends] : zip(S.Around, K.Box)) {
+      auto [Slope, Rest] = Fact.split(L->Index);
+      int64_t By = Slope.asConstant().value_or(0);
+      if (!By || any_of(S.Around, [&, Rest = Rest](const NestLoop *Other) {
+            return Rest.mentions(Other->Index);
+          }))
+        continue;
+      Expr Limit = floorDiv(Rest, N.Space.Context.constant(std::abs(By)));
+      if (By > 0)
+        Ends.first = maxOf(Ends.first, -Limit);
+      else
+        Ends.second = minOf(Ends.second, Limit);
+      return bool(Ends.first) && bool(Ends.second);
+    }
+    return false;
+  };
+  for (auto [Number, A] : enumerate(P.Band))
+    if (!Narrow(A.Of.at(&S).At - N.Space.box(Sets::First, Number)) ||
+        !Narrow(N.Space.box(Sets::Last, Number) - A.Of.at(&S).At))
+      return false;
+  for (Expr Fact : Pieces->front())
+    if (!Narrow(Fact))
+      Slanted.push_back(Fact);
+  return true;
+}
+
+/// The boxes for which the shortcut would be wrong.
+std::optional<Set> obstaclesOf(Shortcut &Quick, const Part &P, Nest &N) {
+  const Statement &S = *Quick.Of;
+  const Reference &Sum = S.Writes[0].To;
+  Set Own = withinBox(S, P, N.Space);
+  Set All = N.Given.where(N.Space.Context.constant(-1));
+  for (const Statement *Other : P.Statements)
+    if (Other != &S)
+      All = All | somewhere(withinBox(*Other, P, N.Space));
+  for (const Operation *Op : S.code())
+    if (Op->Is == Operation::Read && Op->From.To == Sum.To &&
+        !Op->From.isSameAs(Sum))
+      All = All | somewhere(meetings(N.Space, Own, Sum, Own, Op->From));
+  if (!Quick.Blocked)
+    return All;
+
+  Kernel &K = *Quick.Blocked;
+  Constraints Slanted;
+  if (!findBox(K, P, N, Slanted))
+    return std::nullopt;
+  // No two registers may stand for one element.
+  Set Same = meetings(N.Space, S.Points, Sum, S.Points, Sum);
+  for (auto [Loop, L] : enumerate(S.Around))
+    if (!is_contained(K.Steps, Loop) &&
+        !Same.where(N.Space.Context.of(N.Space.twin(Loop)) - L->index() - 1)
+             .isEmpty())
+      return std::nullopt;
+  Set Whole = N.Given.along(S.Points.axes());
+  for (auto [L, Ends] : zip(S.Around, K.Box))
+    Whole = Whole.where(L->index() - Ends.first).where(Ends.second - L->index());
+  for (Expr Fact : Slanted)
+    All = All | somewhere(Whole.where(-Fact - 1));
+  if (K.ReadsStrips) {
+    auto [First, Last] = K.Box[K.Across];
+    All = All | somewhere(Whole).where(First + int64_t(K.columns()) - 2 - Last);
+  }
+  return All;
+}
+
+bool suitsLargeBoxes(Shortcut &Quick, const Part &P, Nest &N, const Target &For) {
+  std::optional<Set> Obstacles = obstaclesOf(Quick, P, N);
+  if (!Obstacles)
+    return false;
+  const Statement &S = *Quick.Of;
+  // The box holds two points that are far apart on every axis.
+  Set Own = withinBox(S, P, N.Space), Wide = Own.pairedWith(Own);
+  for (const Axis &A : P.Band)
+    if (int Loop = A.Of.at(&S).Loop; Loop >= 0)
+      Wide = Wide.where(
+          N.Space.Context.of(N.Space.twin(Loop)) - S.Around[Loop]->index() -
+          int64_t(std::min(For.Tiny ? 1 : LargeBox, S.Around[Loop]->Trips / 3)));
+  Set Suited = (somewhere(Wide) & anyBox(P, N)) - *Obstacles;
+  return Suited.isKnown() && !Suited.isEmpty();
+}
+
+/// The axes on which the box's ends are compared with more than the loop's own.
+unsigned axesOf(const Constraints &Piece, const Statement &S, const Part &P,
+                const Sets &Space) {
+  unsigned Telling = 0, Named = 0;
+  for (Expr Fact : Piece) {
+    unsigned Own = 0;
+    Expr Rest = Fact;
+    for (unsigned Number = 0; Number < P.Band.size(); ++Number)
+      for (Sets::End Which : {Sets::First, Sets::Last}) {
+        const Atom *End = Space.box(Which, Number).asAtom();
+        Own |= unsigned(Fact.mentions(End)) << Number;
+        Rest = Rest.split(End).second;
+      }
+    Named |= Own;
+    if (Own && (!isPowerOf2_32(Own) ||
+                none_of(S.Around, [&](const NestLoop *L) {
+                  return Rest.asConstant() || (Rest - L->Most).asConstant() ||
+                         (Rest + L->Least).asConstant();
+                })))
+      Telling |= Own;
+  }
+  return Telling ? Telling : Named | 1U << HEDDLE_MAX_AXES;
+}
+} // namespace
+
+Set withinBox(const Statement &S, const Part &P, const Sets &Space) {
+  Set Points = S.Points;
+  for (auto [Number, A] : enumerate(P.Band)) {
+    Expr At = A.Of.at(&S).At;
+    Points = Points.where(At - Space.box(Sets::First, Number))
+                 .where(Space.box(Sets::Last, Number) - At);
+  }
+  return Points;
+}
+
+Set anyBox(const Part &P, const Nest &N) {
+  Set Ends = N.Given;
+  for (unsigned Number = 0; Number < P.Band.size(); ++Number)
+    Ends = Ends.where(N.Space.box(Sets::Last, Number) -
+                      N.Space.box(Sets::First, Number));
+  return Ends;
+}
+
+void findShortcuts(Part &P, Nest &N, const Target &For) {
+  for (const Order::Entry &Usual : P.General.Entries) {
+    const Statement &S = *Usual.Of;
+    if (S.Writes.size() > 1 || S.Around.size() < P.lead().Around.size() ||
+        P.Band.empty() ||
+        S.volume() * Usual.Inner.Cycles < LeastShare * P.General.cycles())
+      continue;
+    double ToBeat = For.Tiny ? INFINITY : LeastGain * Usual.Inner.Cycles;
+    Shortcut Quick;
+    Quick.Of = &S;
+    Quick.Blocked = S.When ? std::nullopt : chooseKernel(S, P, For);
+    if (!Quick.Blocked || Quick.cycles() >= ToBeat ||
+        !suitsLargeBoxes(Quick, P, N, For)) {
+      const Reference &Sum = S.Writes[0].To;
+      if (Usual.Inner.Vectorizes ||
+          (P.Statements.size() == 1 &&
+           none_of(S.references(), [&](const Reference *R) {
+             return R->To == Sum.To && !R->isSameAs(Sum);
+           })))
+        continue;
+      Quick.Blocked.reset();
+      Link Own{&S, &S,
+               inOrder(N.Space, meetings(N.Space, S.Points, Sum, S.Points, Sum),
+                       Earlier::First, 0, S.Around.size(), false)};
+      Quick.Loops = chooseOrder({&S}, Own, P, N.Space, For);
+      if (Quick.cycles() >= ToBeat || !suitsLargeBoxes(Quick, P, N, For))
+        continue;
+    }
+    P.Shortcuts.push_back(std::move(Quick));
+  }
+}
+
+bool placeShortcuts(Part &P, Nest &N) {
+  for (Shortcut &Quick : P.Shortcuts) {
+    std::optional<Set> All = obstaclesOf(Quick, P, N);
+    auto Pieces = All ? (*All & anyBox(P, N)).pieces() : std::nullopt;
+    if (!Pieces || Pieces->size() > MaxObstacles)
+      return false;
+    for (Constraints &Piece : *Pieces)
+      Quick.Obstacles.push_back({Piece, axesOf(Piece, *Quick.Of, P, N.Space)});
+    P.NeedsGeneral &= !Pieces->empty();
+  }
+  return true;
+}
+
+} // namespace heddle::nests
