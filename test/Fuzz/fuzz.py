@@ -17,10 +17,11 @@ from random import Random
 
 import flows
 import kernels as loops
+import nests
 
 INPUTS = Path(__file__).resolve().parent / "Inputs"
 INCLUDES = [f"-I{INPUTS}", f"-I{INPUTS.parents[2] / 'include'}"]
-FAMILIES = {"loops": loops.program, "flows": flows.program}
+FAMILIES = {"loops": loops.program, "flows": flows.program, "nests": nests.program}
 TIMEOUT_SECONDS = 600
 # Unlike the timeout, this reaches the compiler behind the driver, and load does not trip it.
 CPU_SECONDS = 60
@@ -68,13 +69,17 @@ def check(seed: int, options: argparse.Namespace) -> Counter[str]:
     random = Random(seed)
     flags = random_flags(random) + options.flags
     mode = random.choice(["lanes", "lanes", "lanes", "tasks"])
+    target = []
+    if options.family == "nests":
+        target = random.choice([[], ["-march=native"]])
+        flags += target + random.choice([[], *[["-mllvm", "-heddle-tiles=always"]] * 4])
     source, binary = options.folder / f"{seed}.c", str(options.folder / "program")
     program = FAMILIES[options.family](seed, options.kernels)
     source.write_text(f"// {shlex.join(flags)}\n{program}")
     common = ["-w", *INCLUDES, str(source), str(options.folder / "harness.o"), "-lm", "-o", binary]
 
     # The result does not depend on the flags, and optimizing would double the time.
-    plain = ["-O0", *(SANITIZERS if options.sanitize else [])]
+    plain = ["-O0", *target, *(SANITIZERS if options.sanitize else [])]
     run(["clang", *plain, *common])
     expected = run([binary]).stdout.splitlines()
 
@@ -120,7 +125,7 @@ def main() -> int:
     print(
         f"{kernels} kernels agree; {parallel['any']} ran in parallel: "
         f"{parallel['loop']} with a loop, {parallel['graph']} with a graph, "
-        f"{parallel['flow']} with a flow"
+        f"{parallel['flow']} with a flow, {parallel['nest']} with a nest"
     )
     if parallel["any"] < options.least_share * kernels:
         print("error: too few kernels ran in parallel")

@@ -15,6 +15,7 @@ COMPILERS = {
     ".cpp": ("clang++-22", "heddle-c++", "g++"),
     ".f90": ("flang-22", "heddle-flang", "gfortran"),
 }
+LIBRARIES = {"polly": ["-Wl,--as-needed", "-lgomp"], "openblas": ["-lopenblas"]}
 
 
 def execute(command: list[str]) -> None:
@@ -41,6 +42,8 @@ class Builder:
             sources = program.openmp_sources
         elif kind == "polly":
             compiler = [clang, "-mllvm", "-polly", "-mllvm", "-polly-parallel"]
+        elif kind == "openblas":
+            compiler, sources = [clang], [program.blas_peer]
         elif kind == "gcc":
             compiler = [gcc, f"-ftree-parallelize-loops={threads}"]
             flags = [flag.replace("-flto=thin", "-flto") for flag in flags]
@@ -50,7 +53,7 @@ class Builder:
             flags.append("-fuse-ld=lld")
         if program.language == ".f90":
             flags += ["-J", str(output.with_name(output.name + ".modules"))]
-        libraries = ["-lm", "-Wl,--as-needed", "-lgomp"] if kind == "polly" else ["-lm"]
+        libraries = ["-lm", *LIBRARIES.get(kind, [])]
         if program.library:
             flags.append(f"-I{self.heddle_build}/include")
             sources = [*sources, self.suite.executable(program, "library.o")]
@@ -61,7 +64,7 @@ class Builder:
         executable = self.suite.executable(program, variant)
         record = executable.with_name(executable.name + ".command")
         command = self.command(program, variant)
-        inputs = [*program.files, *self.suite.sources.glob("*.h")]
+        inputs = [*program.files, *self.suite.sources.glob("**/*.h")]
         if variant == "heddle":
             inputs += [Path(command[0]), self.heddle_build / "lib/libHeddle.so"]
         for path in inputs:

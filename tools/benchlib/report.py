@@ -7,7 +7,7 @@ from statistics import geometric_mean
 
 from .build import Builder
 from .measure import Result, compile_time_ratio, peak_mebibytes, race
-from .suite import Program, Suite
+from .suite import Program, Suite, enters
 
 Cell = float | str | None
 
@@ -15,6 +15,8 @@ Cell = float | str | None
 SWEEP_LENGTHS = [1 << power for power in range(10, 18)]
 SWEEP_ITERATIONS = 1 << 25
 GAIN = 1.05
+# The contenders that Heddle aims to match.
+EXPERTS = ["openmp", "openblas"]
 
 
 class Table:
@@ -61,9 +63,11 @@ class Report:
         return result
 
     def speeds(self, programs: list[Program], threads: int) -> None:
-        rivals = self.contenders[1:]
-        against = ["heddle/openmp"] if {"heddle", "openmp"} <= set(rivals) else []
-        for group, members in groupby(programs, lambda program: program.group):
+        for group, grouped in groupby(programs, lambda program: program.group):
+            members = list(grouped)
+            rivals = [name for name in self.contenders[1:] if any(enters(p, name) for p in members)]
+            experts = [name for name in EXPERTS if {"heddle", name} <= set(rivals)]
+            against = [f"heddle/{name}" for name in experts]
             title = f"{group}: speed-up over plain at {threads} threads, best of {self.repeats}"
             if group == "sweep":
                 self.sweep(title, threads)
@@ -75,7 +79,7 @@ class Report:
                     program.name,
                     f"{result.seconds['plain']:.3f}",
                     *(speed_up(result, rival) for rival in rivals),
-                    *(result.ratio("heddle", over="openmp") for _ in against),
+                    *(result.ratio("heddle", over=name) for name in experts),
                 )
             table.finish()
 

@@ -2,13 +2,14 @@
 
 import re
 import shutil
+from ctypes.util import find_library
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
 from . import BenchError
 
-CONTENDERS = ["plain", "heddle", "heddle-1", "openmp", "polly", "gcc"]
+CONTENDERS = ["plain", "heddle", "heddle-1", "openmp", "polly", "gcc", "openblas"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ class Program:
     def library(self) -> Path | None:
         """NAME.binary.c stands for a library whose code no contender sees."""
         return next((path for path in self.files if path.suffixes == [".binary", ".c"]), None)
+
+    @property
+    def blas_peer(self) -> Path:
+        """Does the job of each program in its group with a call to OpenBLAS."""
+        return self.source.with_name("peer.blas.c")
 
     @property
     def flags(self) -> list[str]:
@@ -107,6 +113,8 @@ def reference_of(contender: str) -> str:
 def enters(program: Program, contender: str) -> bool:
     if program.group == "sweep":
         return contender in ("plain", "heddle", "openmp")
+    if contender == "openblas":
+        return program.blas_peer.exists() and find_library("openblas") is not None
     if program.language == ".f90" and contender in ("polly", "gcc"):
         return contender == "gcc" and shutil.which("gfortran") is not None
     return contender != "openmp" or bool(program.openmp_sources)

@@ -209,6 +209,9 @@ Expr Translator::recurrence(PHINode &Phi, const Loop &L, bool AsSigned) {
   Value *First = Phi.getIncomingValueForBlock(L.getLoopPreheader());
   Value *Next = Phi.getIncomingValueForBlock(L.getLoopLatch());
   Expr Count = Context.of(counter(L));
+  // How the optimizer spells (i + j) % 2.
+  if (Phi.getType()->isIntegerTy(1) && match(Next, m_Not(m_Specific(&Phi))))
+    return wrap(signedValue(First) + Count, 1, AsSigned);
   if (!AsSigned) {
     Value *Step = nullptr;
     if (!match(Next, m_NUWAdd(m_Specific(&Phi), m_Value(Step))) ||

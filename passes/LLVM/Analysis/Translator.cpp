@@ -20,6 +20,10 @@ constexpr size_t StepsPerInstruction = 200;
 /// Arithmetic from outside the scope is worth seeing through, so that n + 1 can
 /// cancel against n. Anything else is cheaper to pass in as it is.
 bool isSimpleArithmetic(const Instruction &I) {
+  // A narrow value that is extended in a wide register.
+  auto Raised = m_Shl(m_Value(), m_SpecificInt(32));
+  if (match(&I, m_AShr(m_CombineOr(Raised, m_Add(Raised, m_ConstantInt())), m_ConstantInt())))
+    return true;
   return isa<CastInst, GetElementPtrInst, OverflowingBinaryOperator,
              MinMaxIntrinsic>(I) ||
          match(&I, m_Not(m_Value())) ||
@@ -343,9 +347,12 @@ Expr Translator::computeTest(Value *Condition) {
     return minOf(test(A), test(B));
   if (match(Condition, m_LogicalOr(m_Value(A), m_Value(B))))
     return maxOf(test(A), test(B));
-  if (isa<Instruction>(Condition) && Where.contains(Condition))
+  Expr Bit = signedValue(Condition);
+  bool IsUnknown = Bit.asAtom() && Bit.asAtom()->Is == Atom::Variable;
+  if (Where.contains(Condition) &&
+      (IsUnknown || !isa<PHINode, TruncInst>(Condition) || Bit.has(ExprNode::Loads)))
     return {};
-  return -signedValue(Condition) - 1;
+  return -Bit - 1;
 }
 
 SmallVector<std::pair<Value *, bool>, 8>

@@ -51,15 +51,22 @@ void emit(const FunctionPlan &Plan, const Planner &Module) {
   std::list<PipelineLaunch> Pipelines;
   for (const PipelineRegion &R : Plan.Pipelines)
     Pipelines.emplace_back(R, Chosen);
-  std::list<LoopLaunch> Loops;
-  for (const LoopRegion &R : Plan.Loops)
-    outlineLoop(R, Loops.emplace_back(R, *R.TheLoop, Chosen));
-  for (const FlowRegion &R : Plan.Flows)
-    if (!R.isRecursive())
-      outlineNestFlow(R, Loops.emplace_back(R, *R.Bodies[0].TheLoop, Chosen));
   std::list<NestLaunch> Nests;
   for (const NestRegion &R : Plan.Nests)
     Nests.emplace_back(R, Chosen, Module.FAM);
+  std::list<LoopLaunch> Loops;
+  for (const LoopRegion &R : Plan.Loops)
+    outlineLoop(R, Loops.emplace_back(R, *R.TheLoop, Chosen), [&](Outliner &Copy) {
+      SmallVector<NestLaunch *, 2> Within;
+      for (auto [Nest, Each] : zip(Plan.Nests, Nests))
+        if (R.keepsIntact(Nest))
+          Within.emplace_back(&Each)->insert(&Copy);
+      for (NestLaunch *Each : Within)
+        Each->mergeResults();
+    });
+  for (const FlowRegion &R : Plan.Flows)
+    if (!R.isRecursive())
+      outlineNestFlow(R, Loops.emplace_back(R, *R.Bodies[0].TheLoop, Chosen));
   std::list<LoopEdges> Holds;
   for (const Loop *L : Plan.Holds)
     Holds.emplace_back(*L);

@@ -48,7 +48,7 @@ public:
         Context(Launch.Context), Slot(F.getDataLayout()),
         Combine(F.getContext()), Prefix(".heddle." + std::to_string(R.Number)) {
   }
-  LoopFunctions run();
+  LoopFunctions run(function_ref<void(Outliner &)> Finish);
 
 private:
   Carrier carry(PHINode *Phi);
@@ -335,7 +335,7 @@ void LoopOutliner::keepInSlot(BlockLoop &Body) {
   }
 }
 
-LoopFunctions LoopOutliner::run() {
+LoopFunctions LoopOutliner::run(function_ref<void(Outliner &)> Finish) {
   if (!R.Carried.Replayed.Phis.empty())
     outlineAdvance();
   Function &Code = *(Result.Body = blockFunction(F, Prefix, 2));
@@ -391,6 +391,7 @@ LoopFunctions LoopOutliner::run() {
   if (Length)
     Result.IterationBytes = emitOrderedSums(
         Body, Ordered, *cast<Instruction>(Length), Slot.bytes());
+  Finish(Body);
   return Result;
 }
 } // namespace
@@ -417,8 +418,9 @@ LoopFunctions outlineBulk(const BulkRegion &R, RegionContext &Context) {
   return {.Body = &Body};
 }
 
-void outlineLoop(const LoopRegion &R, LoopLaunch &Launch) {
-  LoopFunctions Code = LoopOutliner(R, Launch).run();
+void outlineLoop(const LoopRegion &R, LoopLaunch &Launch,
+                 function_ref<void(Outliner &)> Finish) {
+  LoopFunctions Code = LoopOutliner(R, Launch).run(Finish);
   Launch.Tables.addLoopNodes(R.Iterations, R.Buffers);
   Launch.Entry = "heddle_run_loop";
   Launch.Tail = Launch.Tables.loop(Code, R.HasInner);

@@ -1,5 +1,4 @@
 #include "NestLaunch.h"
-#include "Outliner.h"
 #include "Tiles/TileWriter.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/LICM.h"
@@ -168,26 +167,32 @@ NestLaunch::NestLaunch(const NestRegion &R, const Options &Chosen,
     Tail.Fields.push_back(ConstantInt::get(Type::getInt32Ty(In->getContext()), Word));
 }
 
-void NestLaunch::insert() {
+void NestLaunch::insert(Outliner *Copy) {
+  auto Own = [&](Value *V) { return Copy ? Copy->get(V) : V; };
+  auto &Exit = cast<BasicBlock>(*Own(R.Exit));
   // An empty block, which no other region claims.
-  Join = R.Exit->splitBasicBlock(R.Exit->getFirstNonPHIIt(), "heddle.tiled");
+  BasicBlock *Join = Exit.splitBasicBlock(Exit.getFirstNonPHIIt(), "heddle.tiled");
   Join->splitBasicBlock(Join->begin());
-  Way = Tables.insertLaunch(*In, "heddle_run_nest");
+  Way = Tables.insertLaunch(cast<Instruction>(*Own(In)), "heddle_run_nest", Own);
   Tables.describe(Way, Tail);
   BranchInst::Create(Join, Way.Done);
+  Originals.clear();
+  for (Value *Result : make_first_range(Results))
+    Originals.emplace_back(Own(Result));
 }
 
 void NestLaunch::mergeResults() {
   IRBuilder<> B(Way.Done->getTerminator());
-  for (auto &[Result, Slot] : Results) {
+  for (auto [Tracked, Slot] : zip(Originals, make_second_range(Results))) {
+    auto &Result = cast<Instruction>(*Tracked);
     SSAUpdater Either;
-    Either.Initialize(Result->getType(), Result->getName());
-    Either.AddAvailableValue(Result->getParent(), Result);
+    Either.Initialize(Result.getType(), Result.getName());
+    Either.AddAvailableValue(Result.getParent(), &Result);
     Value *Load = Slot.load(B, Way.Record);
     Either.AddAvailableValue(Way.Done, Load);
-    for (Use *U : to_vector(make_pointer_range(Result->uses())))
+    for (Use *U : to_vector(make_pointer_range(Result.uses())))
       if (auto *User = cast<Instruction>(U->getUser());
-          isa<PHINode>(User) || User->getParent() != Result->getParent())
+          isa<PHINode>(User) || User->getParent() != Result.getParent())
         Either.RewriteUse(*U);
     RecursivelyDeleteTriviallyDeadInstructions(Load);
   }

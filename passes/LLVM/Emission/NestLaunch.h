@@ -2,6 +2,7 @@
 #ifndef HEDDLE_PASSES_LLVM_EMISSION_NESTLAUNCH_H
 #define HEDDLE_PASSES_LLVM_EMISSION_NESTLAUNCH_H
 
+#include "Outliner.h"
 #include "Runtime.h"
 
 namespace heddle {
@@ -12,9 +13,10 @@ public:
   NestLaunch(const NestRegion &R, const Options &Chosen,
              llvm::FunctionAnalysisManager &FAM);
 
-  /// These two change it. This one must precede the launches of the loops, and
-  /// the other must follow their merges.
-  void insert();
+  /// In the function, or in a finished copy of a loop around the nest. It must
+  /// precede the launches of the nest's own loops.
+  void insert(Outliner *Copy = nullptr);
+  /// For the last insertion, after all other launches and merges there.
   void mergeResults();
 
 private:
@@ -23,10 +25,10 @@ private:
   RegionTables Tables;
   Descriptor Tail;
   llvm::Instruction *In;
+  llvm::SmallVector<std::pair<llvm::Value *, Field>, 4> Results;
   Launch Way;
-  llvm::BasicBlock *Join = nullptr;
   /// A loop's launch replaces the phis of its exit.
-  llvm::SmallVector<std::pair<llvm::TrackingVH<llvm::Instruction>, Field>, 4> Results;
+  llvm::SmallVector<llvm::TrackingVH<llvm::Value>, 4> Originals;
 };
 
 } // namespace heddle

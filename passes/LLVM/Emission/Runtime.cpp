@@ -69,19 +69,20 @@ void RegionTables::addLoopNodes(Expr Iterations,
   Count = Context.node(Iterations);
 }
 
-Launch RegionTables::insertLaunch(Instruction &Before, StringRef Entry) {
+Launch RegionTables::insertLaunch(Instruction &Before, StringRef Entry, ValueMap Own) {
   LLVMContext &C = M.getContext();
+  Function &Host = *Before.getFunction();
   Launch Way;
   BasicBlock *Head = Before.getParent();
   Way.Serial = Head->splitBasicBlock(&Before, "heddle.serial");
   Head->getTerminator()->eraseFromParent();
-  BasicBlock *Fill = BasicBlock::Create(C, "heddle.launch", &F, Way.Serial);
-  Way.Done = BasicBlock::Create(C, "heddle.done", &F, Way.Serial);
+  BasicBlock *Fill = BasicBlock::Create(C, "heddle.launch", &Host, Way.Serial);
+  Way.Done = BasicBlock::Create(C, "heddle.done", &Host, Way.Serial);
 
-  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
+  IRBuilder<> B(&Host.getEntryBlock(), Host.getEntryBlock().begin());
   Way.Record = B.CreateAlloca(B.getInt64Ty(), nullptr, "heddle.context");
   Constant *Initial = ConstantStruct::getAnon(
-      {B.getInt64(R.Work.Guessed && !R.FixedShape ? 0 : WorthwhileCycles),
+      {B.getInt64(R.Work.Guessed && !R.FixedShape ? 0 : R.LeastWork),
        Constant::getNullValue(
            ArrayType::get(B.getInt8Ty(), sizeof(heddle_site::state)))});
   Way.Site =
@@ -90,9 +91,9 @@ Launch RegionTables::insertLaunch(Instruction &Before, StringRef Entry) {
   Way.Site->setAlignment(Align(64));
 
   B.SetInsertPoint(Head);
-  B.SetCurrentDebugLocation(R.Place ? R.Place : Before.getDebugLoc());
+  B.SetCurrentDebugLocation(R.Place && &Host == &F ? R.Place : Before.getDebugLoc());
   Value *Work =
-      B.CreateFreeze(expand(B, R.Work.Cycles, [](Value *V) { return V; }));
+      B.CreateFreeze(expand(B, R.Work.Cycles, Own));
   LoadInst *Threshold = B.CreateAlignedLoad(B.getInt64Ty(), Way.Site, Align(8));
   Threshold->setAtomic(AtomicOrdering::Unordered);
   Value *Ask = B.CreateICmpSGE(Work, Threshold);
@@ -103,11 +104,11 @@ Launch RegionTables::insertLaunch(Instruction &Before, StringRef Entry) {
 
   B.SetInsertPoint(Fill);
   for (auto &[V, Where] : Context.Passed)
-    Where.store(B, Way.Record, V);
+    Where.store(B, Way.Record, Own(V));
   for (auto &[Input, Where] : Context.GuardInputs) {
     // A pointer that goes in as a pointer can be shared with the outlined code.
     bool AsItIs = Input->getType()->isPointerTy();
-    Where.store(B, Way.Record, AsItIs ? Input : asWord(B, Input));
+    Where.store(B, Way.Record, AsItIs ? Own(Input) : asWord(B, Own(Input)));
   }
   Way.Call = callRuntime(B, Entry, B.getInt32Ty(),
                          {PoisonValue::get(B.getPtrTy()), Way.Record, Work});

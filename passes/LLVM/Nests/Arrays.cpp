@@ -103,7 +103,7 @@ bool Arrays::addBulk(MemIntrinsic &Call) {
     if (Other.Named.Element && isa<LoadInst, StoreInst>(Other.Inst) &&
         any_of(Own, [&](Use *U) { return U->hasSameRoot(Other); })) {
       Element = Element ? Element : Other.Named.Element;
-      collectStrides(Other.Offsets.back(), Strides);
+      collectStrides(Other.Offsets.back(), Flow, Strides);
     }
   if (!Element || Element->isPointerTy() ||
       N.Layout->getTypeSizeInBits(Element) !=
@@ -124,7 +124,7 @@ bool Arrays::addBulk(MemIntrinsic &Call) {
     return true;
   };
   for (Expr Stride : Strides)
-    if (typicalValue(Stride) > 4 * typicalValue(Size))
+    if (Flow.guess(Stride) > 4 * Flow.guess(Size))
       Step(Stride, false);
   if (!Step(Size, true))
     return false;

@@ -76,7 +76,7 @@ private:
 };
 
 /// The distances by which the offset moves as its indices step.
-void collectStrides(Expr Offset, llvm::SmallVectorImpl<Expr> &Strides);
+void collectStrides(Expr Offset, const Shape &Flow, llvm::SmallVectorImpl<Expr> &Strides);
 /// Gives the uses of a written array their subscripts. In Subscripts.cpp.
 bool findSubscripts(Group &G, Shape &Flow);
 

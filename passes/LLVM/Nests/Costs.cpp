@@ -7,7 +7,7 @@ using namespace llvm;
 namespace heddle::nests {
 
 namespace {
-constexpr double LineBytes = 64, BytesPerCycle = 6;
+constexpr double LineBytes = 64, BytesPerCycle = 4;
 /// Loads, arithmetic and stores use different units, and partly overlap.
 constexpr double Overlap = 0.6, LoopCycles = 0.3;
 /// A load from another line and page at each step: in a long loop, and in a
@@ -90,7 +90,8 @@ Rates ratesOf(const Statement &S, const Sweep &Way, unsigned VectorBytes,
   uint64_t Widest = 1;
   for (const Reference *R : S.references())
     Widest = std::max(Widest, bytesOf(R->Element));
-  double Lanes = std::max(1.0, double(VectorBytes) / double(Widest));
+  // A wider vector that is not aligned takes two accesses.
+  double Lanes = std::max(1.0, std::min(VectorBytes, 32U) / double(Widest));
   Rates Sum{.Latency = recurrenceOf(S, Way), .MayVectorize = Widest <= 8};
   SmallVector<const Reference *, 8> Leaping;
   auto Touch = [&](const Reference &R, double Cycles) {
@@ -129,6 +130,10 @@ Rates ratesOf(const Statement &S, const Sweep &Way, unsigned VectorBytes,
   Sum.Vector = Overlap * Sum.Vector + LoopCycles / Lanes;
   Sum.Leaps = double(Leaping.size());
   return Sum;
+}
+
+double waitsOf(const Rates &Loop, double Trips) {
+  return Trips > 64 ? Loop.Leaps * (LongLeap - ShortLeap) : 0;
 }
 
 /// Whether the vectorizer may reorder the statement's sum.
@@ -189,9 +194,10 @@ void estimate(Sweep &Way, const Statement &S, bool IsShort, const Target &For) {
                    Own.Vector < 0.8 * Own.Scalar;
   Way.Leaps = Own.Leaps > 0 && IsShort;
   double Cycles = Way.Vectorizes ? Own.Vector : Own.Scalar;
-  Cycles += Own.Leaps * (IsShort ? ShortLeap : LongLeap);
+  double Trips = Way.Loop < 0 ? 1 : S.trips(Way.Loop);
+  Way.Waits = IsShort ? 0 : waitsOf(Own, Trips);
+  Cycles += Own.Leaps * ShortLeap + Way.Waits;
   // Entering the loop takes a few cycles too.
-  double Trips = Way.Loop < 0 ? 1 : S.Around[Way.Loop]->Trips;
   Cycles += 4 / (Way.Leaps ? std::min(Trips, 12.0) : Trips);
   Way.Cycles = Way.Vectorizes ? Cycles : std::max(Cycles, Own.Latency);
 }
@@ -256,7 +262,7 @@ double withTraffic(double Cycles, double Bytes) {
 
 Tiling::Estimate estimateOriginal(Nest &N, ArrayRef<Link> Links,
                                   const Target &For) {
-  MapVector<const NestLoop *, Members> Bodies;
+  MapVector<const NestLoop *, Members> Bodies, Neighbours;
   for (const Statement &S : N.Statements)
     if (!S.Around.empty())
       Bodies[S.Around.back()].push_back(&S);
@@ -272,8 +278,7 @@ Tiling::Estimate estimateOriginal(Nest &N, ArrayRef<Link> Links,
               .isEmpty();
     Rates All;
     for (const Statement *S : Body) {
-      // The compiler prefers vectors of at most 32 bytes.
-      Rates Own = ratesOf(*S, Way, std::min(For.VectorBytes, 32U), true);
+      Rates Own = ratesOf(*S, Way, For.VectorBytes, /*IsOriginal=*/true);
       All = {All.Scalar + Own.Scalar, All.Vector + Own.Vector,
              std::max(All.Latency, Own.Latency), All.Leaps + Own.Leaps,
              All.MayVectorize && Own.MayVectorize};
@@ -281,14 +286,14 @@ Tiling::Estimate estimateOriginal(Nest &N, ArrayRef<Link> Links,
     double Cycles = Vectorizes && All.MayVectorize
                         ? std::min(All.Vector, All.Scalar)
                         : std::max(All.Scalar, All.Latency);
-    Cycles += 4 / L->Trips;
+    Cycles += All.Leaps * ShortLeap + 4 / L->Trips;
 
     // A loop reuses its data if what one of its iterations touches fits.
     Reach Data(Body);
     unsigned Reusing = Depth - 1;
     auto From = [](unsigned First) {
       return [First](const Statement &S, unsigned Loop) {
-        return Loop >= First ? S.Around[Loop]->Trips : 1;
+        return Loop >= First ? S.trips(Loop) : 1;
       };
     };
     while (Reusing > 0 && Data.bytes(From(Reusing)) < double(For.CacheBytes))
@@ -296,10 +301,15 @@ Tiling::Estimate estimateOriginal(Nest &N, ArrayRef<Link> Links,
     double Points = 1;
     for (const NestLoop *Each : drop_begin(Body[0]->Around, Reusing))
       Points *= Each->Trips;
+    // The loops before this one, within that, have brought some of it in.
+    Members &Together = Neighbours[Body[0]->Around[Reusing]];
+    double Before = Reach(Together).bytes(From(Reusing), /*Moved=*/true);
+    append_range(Together, Body);
+    double Moved = Reach(Together).bytes(From(Reusing), /*Moved=*/true) - Before;
     double Volume = Body[0]->volume();
-    Sum.Warm += Volume * (Cycles + All.Leaps * ShortLeap);
-    Sum.Cold += Volume * withTraffic(Cycles + All.Leaps * (L->Trips > 64 ? LongLeap : ShortLeap),
-                                     Data.bytes(From(Reusing), true) / Points);
+    Sum.Warm += Volume * Cycles;
+    Sum.Cold += Volume * withTraffic(Cycles + waitsOf(All, L->Trips),
+                                     Moved / Points);
   }
   return Sum;
 }

@@ -143,10 +143,10 @@ double Shaper::cycles(unsigned Vectors, unsigned Rows) const {
   double Step = std::max({Work * Block, 0.5 * Loads, 8 * Work}) + 0.15 * Loads + 0.5;
   double Count = 1;
   for (unsigned Loop : K.Steps)
-    Count *= S.Around[Loop]->Trips;
+    Count *= S.trips(Loop);
   Step += (20 + Block * (K.SumsInStrips ? 2 : 3 * K.Lanes)) / std::min(Count, 256.0);
   auto Used = [&](unsigned Loop, double Size) {
-    double Trips = S.Around[Loop]->Trips;
+    double Trips = S.trips(Loop);
     return Trips / (std::ceil(Trips / Size) * Size);
   };
   double Each = Step / (Block * K.Lanes * Used(K.Across, Vectors * K.Lanes) *
@@ -154,9 +154,9 @@ double Shaper::cycles(unsigned Vectors, unsigned Rows) const {
   // What is packed serves only so many rows or columns.
   for (const Operation *Op : K.PackedAcross)
     Each += (K.InStrips.contains(Op) ? 0.7 : 1.5) /
-            std::min(S.Around[K.Down]->Trips, 256.0);
+            std::min(S.trips(K.Down), 256.0);
   return Each + 1.5 * double(K.PackedDown.size()) /
-                    std::min(S.Around[K.Across]->Trips, 256.0);
+                    std::min(S.trips(K.Across), 256.0);
 }
 
 bool Shaper::chooseBlock() {
@@ -227,8 +227,7 @@ std::optional<Kernel> chooseKernel(const Statement &S, const Part &P,
       Own.push_back(Loop);
     else
       Start.Steps.push_back(Loop);
-  if (Start.Steps.empty() || !findUses(Start) || !isLane(Sum.Element) ||
-      any_of(P.Band, [](const Axis &A) { return A.isSkewed(); }))
+  if (Start.Steps.empty() || !findUses(Start) || !isLane(Sum.Element))
     return std::nullopt;
   Start.Lanes = For.Tiny ? 2 : For.VectorBytes / bytesOf(Sum.Element);
   std::optional<Kernel> Best;

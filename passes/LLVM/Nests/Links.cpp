@@ -66,10 +66,11 @@ std::vector<Link> findLinks(Nest &N) {
         }
       if (!Pairs)
         continue;
+      // Strides have done their work once they have ruled out whole pieces.
       Set Ordered =
-          inOrder(N.Space, *Pairs, Earlier::First, 0, Common, First < Second);
+          inOrder(N.Space, *Pairs, Earlier::First, 0, Common, First < Second).filled();
       if (!Ordered.isEmpty())
-        Links.push_back({&From, &To, Ordered.withoutEmptyPieces()});
+        Links.push_back({&From, &To, Ordered});
     }
   return Links;
 }

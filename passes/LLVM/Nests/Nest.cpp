@@ -46,8 +46,8 @@ SmallVector<const Reference *, 8> Statement::references() const {
 
 double Statement::volume() const {
   double Product = 1;
-  for (const NestLoop *L : Around)
-    Product *= L->Trips;
+  for (unsigned Loop = 0; Loop < Around.size(); ++Loop)
+    Product *= trips(Loop);
   return Product;
 }
 
@@ -111,6 +111,11 @@ std::optional<Refusal> describeNest(const Span &Code, const Scope &Where,
   if (std::optional<Refusal> Why = findStatements(Flow, Memory))
     return Why;
   expandScratch(Result);
+  for (Statement &S : Result.Statements)
+    for (auto [Depth, L] : enumerate(S.Around))
+      if (S.Points.where(L->index() - L->Index->Lower - 1).isEmpty() ||
+          S.Points.where(L->Index->Upper - L->index() - 1).isEmpty())
+        S.Pinned |= 1 << Depth;
   return std::nullopt;
 }
 

@@ -143,8 +143,8 @@ std::optional<Order> Orderer::tryShared(const Axis &Shared, const Members &All,
     if (!L.Pairs.where(-Step - 1).isEmpty())
       return std::nullopt;
     Carries = Carries || !L.Pairs.where(Step - 1).isEmpty();
-    if (Set Same = L.Pairs.whereZero(Step); !Same.isEmpty())
-      Left.push_back({L.From, L.To, Same.withoutEmptyPieces()});
+    if (Set Same = L.Pairs.whereZero(Step).filled(); !Same.isEmpty())
+      Left.push_back({L.From, L.To, Same});
   }
   if (!Carries)
     return std::nullopt;

@@ -28,6 +28,7 @@ private:
   Group seed(size_t Number);
   bool isAdjacent(const Group &G, size_t Number) const;
   bool follows(const Group &G, unsigned Shared, size_t Number, const Axis &Own);
+  void narrowFor(Group &G, size_t Number);
   bool absorb(Group &G, size_t Number);
   void tie(size_t A, size_t B);
 
@@ -121,9 +122,38 @@ bool Fuser::follows(const Group &G, unsigned Shared, size_t Number,
   return Touches;
 }
 
+/// Gives up the parallel axes that the part cannot follow, if that keeps a large
+/// temporary array within the tiles.
+void Fuser::narrowFor(Group &G, size_t Number) {
+  const Part &Seed = Parts[G.Numbers[0]];
+  const Statement &Lead = Seed.lead();
+  const Array *Sums = Lead.Writes[0].To.To;
+  if (G.IsWavefront || Sums->Is != Array::Temporary || Sums->Ranges.size() < 2 ||
+      none_of(Parts[Number].lead().references(),
+              [&](const Reference *R) { return R->To == Sums; }))
+    return;
+  SmallVector<unsigned, 4> Kept;
+  double Points = 1;
+  for (unsigned Shared = 0; Shared < G.Spread; ++Shared)
+    if (any_of(Parts[Number].Band,
+               [&](const Axis &Own) { return follows(G, Shared, Number, Own); })) {
+      Kept.push_back(Shared);
+      Points *= Lead.trips(Seed.Band[Shared].Of.at(&Lead).Loop);
+    }
+  if (Kept.size() == G.Spread || Points < 8 * FewPoints)
+    return;
+  for (size_t Member : G.Numbers)
+    for (auto [To, From] : enumerate(Kept)) {
+      Axis *Band = Parts[Member].Band.begin();
+      std::rotate(Band + To, Band + From, Band + From + 1);
+    }
+  G.AxisCount = G.Spread = Kept.size();
+}
+
 bool Fuser::absorb(Group &G, size_t Number) {
   if (!isAdjacent(G, Number))
     return false;
+  narrowFor(G, Number);
   SmallVector<Axis, 3> Band = Parts[Number].Band;
   unsigned Shared = 0;
   for (; Shared < std::min<size_t>(G.AxisCount, Band.size()); ++Shared) {

@@ -14,8 +14,6 @@ using namespace llvm;
 namespace heddle::nests {
 
 namespace {
-/// For one nest, in isl's unit: about a second.
-constexpr unsigned long MaxOperations = 6'000'000;
 constexpr unsigned MaxWrapBits = 16;
 /// The ends of a box are fixed in a tile, so they rank below every counter.
 constexpr uint64_t BoxRank = 1, TwinRank = uint64_t(1) << 62;
@@ -63,11 +61,11 @@ bool isAffine(Expr E) {
          });
 }
 
-Sets::Sets(ExprContext &Context)
+Sets::Sets(ExprContext &Context, uint64_t Budget)
     : Context(Context), Solver(isl_ctx_alloc()),
       Parameters(isl_space_params_alloc(Solver, 0)) {
   isl_options_set_on_error(Solver, ISL_ON_ERROR_CONTINUE);
-  isl_ctx_set_max_operations(Solver, MaxOperations);
+  isl_ctx_set_max_operations(Solver, Budget);
   for (auto [Depth, Twin] : enumerate(Twins))
     Twin = counter(TwinRank + Depth);
   for (auto &Ends : Box)
@@ -246,8 +244,19 @@ Set Set::coalesced() const {
   return {Owner, isl_set_coalesce(isl_set_copy(Points)), Along};
 }
 
-Set Set::withoutEmptyPieces() const {
-  return {Owner, isl_set_remove_redundancies(isl_set_copy(Points)), Along};
+Set Set::filled() const {
+  isl_basic_set_list *List = isl_set_get_basic_set_list(Points);
+  isl_set *All = List ? isl_set_empty(isl_set_get_space(Points)) : nullptr;
+  for (int Index = 0; Index < isl_basic_set_list_size(List); ++Index) {
+    isl_basic_set *Piece = isl_basic_set_list_get_at(List, Index);
+    if (isl_basic_set_is_empty(Piece) == isl_bool_true)
+      isl_basic_set_free(Piece);
+    else
+      All = isl_set_union(All, isl_set_from_basic_set(isl_basic_set_remove_redundancies(
+                                   isl_basic_set_remove_divs(Piece))));
+  }
+  isl_basic_set_list_free(List);
+  return {Owner, All, Along};
 }
 
 Set Set::hull() const {
@@ -285,11 +294,6 @@ std::optional<int64_t> Set::least(Expr E) const {
 std::optional<int64_t> Set::most(Expr E) const {
   std::optional<int64_t> Opposite = least(-E);
   return Opposite ? std::optional(-*Opposite) : Opposite;
-}
-
-bool Set::hasStrides() const {
-  Set Filled(Owner, isl_set_remove_divs(isl_set_copy(Points)), Along);
-  return !(Filled - *this).isEmpty();
 }
 
 std::optional<std::vector<Constraints>> Set::pieces() const {

@@ -24,6 +24,34 @@ bool asksForSize(Expr Condition) {
             }));
   });
 }
+
+/// X % By, spelt in one way if By is a constant.
+Expr withSmallFactors(Expr X, Expr By) {
+  int64_t Modulus = By.asConstant().value_or(0);
+  if (!X || Modulus <= 0)
+    return floorMod(X, By);
+  X = Rewriter([&](const Atom &A, Rewriter &) {
+    return A.Is == Atom::Mod && A.Operands[1] == By ? A.Operands[0] : X.context().of(&A);
+  })(X);
+  SmallVector<Term, 4> Terms;
+  for (const Term &T : X.terms())
+    Terms.push_back({mod(T.Coefficient, Modulus), T.Factors});
+  return floorMod(X.context().polynomial(Terms), By);
+}
+
+/// The dimension whose stride in bytes the atom is, if it is read from the right
+/// place in a Fortran descriptor.
+std::optional<int64_t> dimensionOf(const Atom &A, Translator &Values) {
+  constexpr int64_t FirstStride = 40, PerDimension = 24, MaxRank = 7;
+  auto *Load = dyn_cast_if_present<LoadInst>(A.Source);
+  Expr Address = A.Is == Atom::Load ? A.Operands[0]
+                 : Load             ? Values.signedValue(Load->getPointerOperand())
+                                    : Expr();
+  int64_t Place = Address.isInvariant() ? Address.constantTerm() - FirstStride : -1;
+  if (Place < 0 || Place % PerDimension || Place / PerDimension >= MaxRank)
+    return std::nullopt;
+  return Place / PerDimension;
+}
 } // namespace
 
 bool isWithin(Expr E, const Loops &Around) {
@@ -90,11 +118,20 @@ std::optional<Expr> Shape::plainAtom(const Atom &A, Rewriter &Self,
     return N.require(Range.assumptions()) ? Result : Expr();
   };
   switch (A.Is) {
+  case Atom::Value:
+  case Atom::Load:
+    if (Expr Assumed = Strides.lookup(&A))
+      return Assumed;
+    return std::nullopt;
+  case Atom::Mod:
+    return withSmallFactors(Of(0), Of(1));
   case Atom::Variable:
     return Counters.lookup_or(&A, Context.of(&A));
   case Atom::Assume:
     return Range.require(Of(0)) ? Relying(Of(1)) : Expr();
   case Atom::Wrap:
+    if (A.Bits == 1)
+      return withSmallFactors(stripWraps(Of(0), 1), Context.constant(2)) * (A.Signed ? -1 : 1);
     return Relying(Range.unwrap(wrap(Of(0), A.Bits, A.Signed)));
   case Atom::Max:
   case Atom::Min:
@@ -107,6 +144,8 @@ std::optional<Expr> Shape::plainAtom(const Atom &A, Rewriter &Self,
   case Atom::Select: {
     if (Expr Later = withoutCarrying(Of(0), Of(1), Of(2)))
       return Later;
+    if (Expr Test = Of(0); Interval{-1, 0}.contains(Test.range()) && (Of(1) - Of(2)).asConstant())
+      return Of(1) + (Of(1) - Of(2)) * Test;
     // A signed division, of what is never negative in practice.
     const Atom *Then = Of(1).asAtom();
     if (Then && (Then->Is == Atom::Div || Then->Is == Atom::Mod) &&
@@ -166,6 +205,37 @@ std::pair<Expr, Expr> Shape::boundsOf(Expr E, const Block &At) {
   return {Least, Most};
 }
 
+/// Takes an array of assumed shape to be contiguous along its columns, and its
+/// other strides to be whole elements.
+void Shape::assumeStrides() {
+  for (Instruction *I : Where.code()) {
+    Value *Pointer = getLoadStorePointerOperand(I);
+    Values.takeSteering();
+    Expr Address = Pointer ? Values.signedValue(Pointer) : Expr();
+    LoadSet Needed = Values.takeSteering();
+    if (!Address)
+      continue;
+    Expr Bytes = Context.constant(int64_t(N.Layout->getTypeAllocSize(getLoadStoreType(I))));
+    // Flang's version for contiguous columns counts in elements.
+    SmallVector<Term, 8> Terms(Address.terms());
+    for (const Term &T : Address.terms())
+      if (T.Factors.size() == 1 && T.Factors[0]->Is == Atom::Div)
+        append_range(Terms, stripWraps(T.Factors[0]->Operands[0], 64).terms());
+    for (const Term &T : Terms)
+      for (const Atom *A : T.Factors) {
+        if (T.Factors.size() != 2 || std::abs(T.Coefficient) != 1 ||
+            Bytes.asConstant() == 1 || Strides.contains(A))
+          continue;
+        if (std::optional<int64_t> Dimension = dimensionOf(*A, Values)) {
+          Expr Own = Context.of(A);
+          Strides[A] = *Dimension ? floorDiv(Own, Bytes) * Bytes : Bytes;
+          N.require(isZero(Own - Strides[A]));
+          Steering.insert_range(Needed);
+        }
+      }
+  }
+}
+
 /// Takes the loops whose length is a size to run. That does away with the
 /// optimizer's versions for when they do not.
 void Shape::assumeSizes() {
@@ -182,9 +252,38 @@ void Shape::assumeSizes() {
   }
   Values.takeSteering();
   for (Expr Last : Sizes)
-    if (asksForSize(Last) && !Last.asConstant() && !Last.has(ExprNode::Loads) &&
-        N.require(Last))
+    if (asksForSize(Last) && !Last.asConstant() && N.require(Last))
       N.Given = N.Given.where(Last);
+  guessRoles(Sizes);
+}
+
+/// What is taken from a length is the width of a window, if it is a length too,
+/// and otherwise a position.
+void Shape::guessRoles(ArrayRef<Expr> Lengths) {
+  constexpr double Window = 5;
+  auto Has = [&](const Atom *A, int Sign) {
+    return any_of(Lengths, [&](Expr Length) {
+      return Length.split(A).first.asConstant().value_or(0) * Sign > 0;
+    });
+  };
+  size_t Depth = 0;
+  for (BasicBlock *BB : Code.Blocks)
+    Depth = std::max<size_t>(Depth, View.LI.getLoopDepth(BB) - View.LI.getLoopDepth(Code.Entry));
+  Size = Depth < 3 ? 4000 : Depth == 3 ? 1000 : 160;
+  forEachAtom(Lengths, [&](const Atom &A) {
+    if (Has(&A, -1))
+      Guesses[&A] = Context.constant(
+          int64_t(Has(&A, 1) && !isa_and_nonnull<PHINode>(A.Source) ? Window : Size / 2));
+  });
+}
+
+double Shape::guess(Expr E) const {
+  return typicalValue(Rewriter([&](const Atom &A, Rewriter &) {
+                        auto Found = Guesses.find(&A);
+                        return Found == Guesses.end() ? std::nullopt
+                                                      : std::optional(Found->second);
+                      })(E),
+                      Size);
 }
 
 /// In a triangle, the program's own variable makes the plainest index.
@@ -257,18 +356,18 @@ bool Shape::addLoop(Block &At, const Loop *Source, uint64_t Rank, Expr First,
   auto [Least, Most] = boundsOf(Own, At);
   if (!Least || At.Around.size() == MaxDepth)
     return false;
-  At.Around.push_back(&N.AllLoops.emplace_back(Source, Index, Least, Most));
+  double Extent = std::max(1.0, guess(Most - Least + 1));
+  double Trips = std::clamp(guess(Last - First + 1), 1.0, Extent);
+  Guesses[Index] = Context.constant(int64_t(std::clamp(guess(First) + Trips / 2, -1e9, 1e9)));
+  At.Around.push_back(&N.AllLoops.emplace_back(Source, Index, Least, Most, Extent, Trips));
   At.Points = At.Points.along(Index).where(Own - First).where(Last - Own);
   return true;
 }
 
 bool Shape::extend(Block &At, Expr Count) {
   uint64_t Rank = At.Around.empty() ? 0 : At.Around.back()->Index->Rank;
-  if (!addLoop(At, nullptr, Rank + FunctionView::RankSpacing / 2,
-               Context.constant(0), Count - 1))
-    return false;
-  guessSizes();
-  return true;
+  return addLoop(At, nullptr, Rank + FunctionView::RankSpacing / 2,
+                 Context.constant(0), Count - 1);
 }
 
 std::optional<Refusal> Shape::enterLoop(const Loop &L, Block &Header) {
@@ -303,11 +402,20 @@ std::optional<Set> Shape::whenTrue(Value *Condition, const Block &At,
       return std::nullopt;
     return match(Condition, m_LogicalAnd()) ? *X & *Y : *X | *Y;
   }
+  // The two ends of a container, which is not empty.
+  if (auto *Compare = dyn_cast<ICmpInst>(Condition);
+      Compare && Compare->isEquality() && Compare->getOperand(0)->getType()->isPointerTy() &&
+      none_of(Compare->operands(), IsaPred<Constant>)) {
+    auto IsInvariant = [](Expr E) { return E.isInvariant(); };
+    Expr Gap = describe(Compare->getOperand(0), At, IsInvariant);
+    Gap = Gap - describe(Compare->getOperand(1), At, IsInvariant);
+    if (Gap && isPlausible(isNonZero(Gap)) && N.require(isNonZero(Gap)))
+      return Compare->isTrueWhenEqual() ? At.Points - At.Points : At.Points;
+  }
   for (bool Truth : {true, false}) {
     Expr Before = N.Guard;
     Values.takeSteering();
     SmallVector<Expr, 2> Facts = Values.factsFrom(Condition, Truth);
-    // An unsigned comparison with what may be negative means just that.
     if (any_of(Facts, [](Expr Fact) {
           return Fact.anyAtom([](const Atom &Part) {
             return Part.Is == Atom::Load && Part.Innermost;
@@ -372,29 +480,8 @@ std::optional<Block> Shape::merge(BasicBlock &BB) {
   return Result;
 }
 
-/// Sizes that are not known are taken to be large for their number.
-void Shape::guessSizes() {
-  size_t Depth = 0;
-  for (auto &[_, Each] : Blocks)
-    Depth = std::max(Depth, Each.Around.size());
-  double Size = Depth < 3 ? 4000 : Depth == 3 ? 1000 : 160;
-  DenseMap<const Atom *, Expr> Middles;
-  Rewriter AtMiddle([&](const Atom &A, Rewriter &) -> std::optional<Expr> {
-    auto Found = Middles.find(&A);
-    return Found == Middles.end() ? std::nullopt : std::optional(Found->second);
-  });
-  auto Guess = [&](Expr E) { return typicalValue(AtMiddle(E), Size, 0.5); };
-  for (NestLoop &L : N.AllLoops) {
-    Expr Trips = L.Index->Upper - L.Index->Lower + 1;
-    L.Extent = std::max(1.0, Guess(L.Most - L.Least + 1));
-    L.Trips = std::clamp(Guess(Trips), 1.0, L.Extent);
-    Middles[L.Index] =
-        L.Index->Lower + Context.constant(int64_t(std::min(L.Trips, 1e9) / 2));
-    Middles[L.Index] = AtMiddle(Middles[L.Index]);
-  }
-}
-
 std::optional<Refusal> Shape::find() {
+  assumeStrides();
   assumeSizes();
   branch(*Code.Entry, Blocks[Code.Entry] = {{}, N.Given});
   for (BasicBlock *BB : Code.Blocks) {
@@ -407,7 +494,6 @@ std::optional<Refusal> Shape::find() {
     branch(*BB, Blocks[BB] = std::move(*Own));
   }
   Blocks[Code.Exit] = {{}, N.Given};
-  guessSizes();
   if (!N.Guard || N.Given.isEmpty() || N.Space.isOverBudget())
     return Refusal{"Budget", "its bounds and branches are too intricate"};
   return std::nullopt;

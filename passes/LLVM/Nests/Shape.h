@@ -57,6 +57,8 @@ public:
   [[nodiscard]] const Rotation *rotationOf(const Atom *A) const;
   /// Invariant bounds, whose conditions go into the guard.
   std::pair<Expr, Expr> boundsOf(Expr E, const Block &At);
+  /// A likely value, with each index in the middle of its loop.
+  [[nodiscard]] double guess(Expr E) const;
   /// Adds an innermost loop with so many iterations.
   bool extend(Block &At, Expr Count);
 
@@ -73,7 +75,9 @@ private:
   Expr plain(Expr E, const Block &At);
   std::optional<Expr> plainAtom(const Atom &A, Rewriter &Self, const Block &At);
   Expr withoutCarrying(Expr Test, Expr Later, Expr AtFirst);
+  void assumeStrides();
   void assumeSizes();
+  void guessRoles(llvm::ArrayRef<Expr> Lengths);
   std::optional<Refusal> enterLoop(const llvm::Loop &L, Block &Header);
   Expr startOfIndex(const llvm::Loop &L, const Block &Before);
   void findRotations(const llvm::Loop &L, const Block &Before, Expr Count);
@@ -83,7 +87,6 @@ private:
   void branch(llvm::BasicBlock &BB, const Block &At);
   std::optional<Set> whenTrue(llvm::Value *Condition, const Block &At,
                               unsigned Depth);
-  void guessSizes();
 
   struct Edge {
     Set Points;
@@ -96,6 +99,10 @@ private:
   /// Each of the translator's counters, in terms of the indices.
   llvm::DenseMap<const Atom *, Expr> Counters;
   llvm::DenseMap<const Atom *, Rotation> Rotations;
+  llvm::DenseMap<const Atom *, Expr> Strides;
+  /// Any other unknown is taken to be Size, which is large for their number.
+  llvm::DenseMap<const Atom *, Expr> Guesses;
+  double Size = 0;
 };
 
 /// Whether E names no variable but the indices of those loops.

@@ -17,11 +17,11 @@ constexpr double LeastShare = 0.1, LeastGain = 0.7;
 Set somewhere(const Set &Points) { return Points.firstAxes(0); }
 
 /// The largest box of the statement's loops that the tile and its own bounds
-/// leave. What else its points satisfy goes to Slanted.
-bool findBox(Kernel &K, const Part &P, const Nest &N, Constraints &Slanted) {
+/// leave.
+bool findBox(Kernel &K, const Part &P, const Nest &N) {
   const Statement &S = *K.Of;
-  auto Pieces = S.Points.pieces();
-  if (!Pieces || Pieces->size() != 1 || S.Points.hasStrides())
+  auto Pieces = S.Points.hull().pieces();
+  if (!Pieces || Pieces->size() != 1)
     return false;
   K.Box.clear();
   for (const NestLoop *L : S.Around)
@@ -48,9 +48,8 @@ bool findBox(Kernel &K, const Part &P, const Nest &N, Constraints &Slanted) {
         !Narrow(N.Space.box(Sets::Last, Number) - A.Of.at(&S).At))
       return false;
   for (Expr Fact : Pieces->front())
-    if (!Narrow(Fact))
-      Slanted.push_back(Fact);
-  return true;
+    Narrow(Fact);
+  return all_of(K.Box, [](auto Ends) { return Ends.first && Ends.second; });
 }
 
 /// The boxes for which the shortcut would be wrong.
@@ -70,8 +69,7 @@ std::optional<Set> obstaclesOf(Shortcut &Quick, const Part &P, Nest &N) {
     return All;
 
   Kernel &K = *Quick.Blocked;
-  Constraints Slanted;
-  if (!findBox(K, P, N, Slanted))
+  if (!findBox(K, P, N))
     return std::nullopt;
   // No two registers may stand for one element.
   Set Same = meetings(N.Space, S.Points, Sum, S.Points, Sum);
@@ -83,8 +81,7 @@ std::optional<Set> obstaclesOf(Shortcut &Quick, const Part &P, Nest &N) {
   Set Whole = N.Given.along(S.Points.axes());
   for (auto [L, Ends] : zip(S.Around, K.Box))
     Whole = Whole.where(L->index() - Ends.first).where(Ends.second - L->index());
-  for (Expr Fact : Slanted)
-    All = All | somewhere(Whole.where(-Fact - 1));
+  All = All | somewhere(Whole - S.Points);
   if (K.ReadsStrips) {
     auto [First, Last] = K.Box[K.Across];
     All = All | somewhere(Whole).where(First + int64_t(K.columns()) - 2 - Last);
@@ -103,8 +100,8 @@ bool suitsLargeBoxes(Shortcut &Quick, const Part &P, Nest &N, const Target &For)
     if (int Loop = A.Of.at(&S).Loop; Loop >= 0)
       Wide = Wide.where(
           N.Space.Context.of(N.Space.twin(Loop)) - S.Around[Loop]->index() -
-          int64_t(std::min(For.Tiny ? 1 : LargeBox, S.Around[Loop]->Trips / 3)));
-  Set Suited = (somewhere(Wide) & anyBox(P, N)) - *Obstacles;
+          int64_t(std::min(For.Tiny ? 1 : LargeBox, S.trips(Loop) / 3)));
+  Set Suited = (somewhere(Wide).filled() & anyBox(P, N)) - Obstacles->filled();
   return Suited.isKnown() && !Suited.isEmpty();
 }
 
@@ -152,11 +149,20 @@ Set anyBox(const Part &P, const Nest &N) {
 }
 
 void findShortcuts(Part &P, Nest &N, const Target &For) {
+  // In a stencil, every box has the same dependences.
+  if (any_of(P.Band, [](const Axis &A) { return A.isSkewed(); }))
+    return;
   for (const Order::Entry &Usual : P.General.Entries) {
     const Statement &S = *Usual.Of;
     if (S.Writes.size() > 1 || S.Around.size() < P.lead().Around.size() ||
         P.Band.empty() ||
         S.volume() * Usual.Inner.Cycles < LeastShare * P.General.cycles())
+      continue;
+    const Reference &Sum = S.Writes[0].To;
+    if (any_of(S.references(), [&](const Reference *R) {
+          return R->To == Sum.To && !R->isSameAs(Sum) &&
+                 (R->address() - Sum.address()).asConstant();
+        }))
       continue;
     double ToBeat = For.Tiny ? INFINITY : LeastGain * Usual.Inner.Cycles;
     Shortcut Quick;
@@ -164,7 +170,6 @@ void findShortcuts(Part &P, Nest &N, const Target &For) {
     Quick.Blocked = S.When ? std::nullopt : chooseKernel(S, P, For);
     if (!Quick.Blocked || Quick.cycles() >= ToBeat ||
         !suitsLargeBoxes(Quick, P, N, For)) {
-      const Reference &Sum = S.Writes[0].To;
       if (Usual.Inner.Vectorizes ||
           (P.Statements.size() == 1 &&
            none_of(S.references(), [&](const Reference *R) {

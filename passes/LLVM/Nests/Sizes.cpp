@@ -42,11 +42,11 @@ private:
 double Sizer::length(const Statement &S, unsigned Loop, bool WithSkew) const {
   const Axis *Own = P.axisOf(S, int(Loop));
   if (!Own)
-    return S.Around[Loop]->Trips;
+    return S.trips(Loop);
   double Length = Own->Size.size;
   for (auto [Earlier, Times] : zip(P.Band, Own->Skew))
     Length += WithSkew ? double(Times) * (Earlier.Size.size - 1) : 0;
-  return std::min(Length, S.Around[Loop]->Trips);
+  return std::min(Length, S.trips(Loop));
 }
 
 double Sizer::points() const {
@@ -82,7 +82,7 @@ void Sizer::forKernel(const Kernel &K) {
                                std::max(Rows / 4 / K.Rows, 1U) * K.Rows, K.Rows};
   for (unsigned Loop : reverse(K.Outer))
     if (Axis *Own = axisOf(int(Loop)))
-      Own->Size.size = Loop == K.Outer.back() ? 8 : 1;
+      Own->Size.size = Loop != K.Outer.back() ? 1 : Lead.Writes[0].To.To->Is == Array::Temporary ? 2 : 8;
   for (Axis &Each : P.Band) {
     Each.Size.size = alignDown(Each.Size.size, Each.Size.grain);
     Each.Size.least = std::min(Each.Size.least, Each.Size.size);
@@ -164,9 +164,11 @@ void Sizer::run() {
 
   for (const Statement *S : P.Statements) {
     const Shortcut *Own = P.shortcutFor(*S);
-    P.WarmCycles += S->volume() * (Own ? Own->cycles() : P.sweepOf(*S).Cycles);
+    Sweep Way = Own && Own->Blocked ? Sweep{.Cycles = Own->cycles()} : P.sweepOf(*S);
+    P.Cycles += S->volume() * Way.Cycles;
+    P.WarmCycles += S->volume() * (Way.Cycles - Way.Waits);
   }
-  P.Cycles = withTraffic(P.WarmCycles, Lead.volume() * traffic());
+  P.Cycles = withTraffic(P.Cycles, Lead.volume() * traffic());
 
   for (auto [Number, Each] : enumerate(P.Band))
     if (For.Tiny) {

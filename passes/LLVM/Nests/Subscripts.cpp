@@ -7,7 +7,7 @@ using namespace llvm;
 namespace heddle::nests {
 
 namespace {
-constexpr double LargeSize = 1000, ModestSize = 16;
+constexpr double ModestSize = 16;
 
 /// Takes each term to the nearest multiple, so that a step along a diagonal or
 /// a neighbour to the left stays a small step within the row.
@@ -50,9 +50,10 @@ bool splitAt(Expr Pitch, Group &G, MutableArrayRef<Expr> Left, Shape &Flow) {
     Split.emplace_back(Row + Carry, Column - Shift);
   }
   Expr Fits = Pitch - (Most - Least) - G.Uses[0]->bytes();
+  // Nothing can be guessed of a pitch that is not made of the sizes.
+  bool IsFree = Pitch.anyAtom([&](const Atom &A) { return !(Most - Least).mentions(&A); });
   bool Likely = Pitch.asConstant() ? typicalValue(Fits, ModestSize) >= 0
-                                   : typicalValue(Fits, LargeSize) >=
-                                         -typicalValue(Pitch, LargeSize) / 4;
+                                   : IsFree || Flow.guess(Fits) >= -Flow.guess(Pitch) / 4;
   if (!Likely || !Flow.N.require(Fits))
     return false;
   for (auto [U, Offset, Parts] : zip(G.Uses, Left, Split)) {
@@ -63,17 +64,17 @@ bool splitAt(Expr Pitch, Group &G, MutableArrayRef<Expr> Left, Shape &Flow) {
 }
 } // namespace
 
-void collectStrides(Expr Offset, SmallVectorImpl<Expr> &Strides) {
+void collectStrides(Expr Offset, const Shape &Flow, SmallVectorImpl<Expr> &Strides) {
   for (const Term &T : Offset.terms())
     for (const Atom *A : T.Factors) {
       Expr Stride = A->Innermost ? Offset.split(A).first : Expr();
-      Stride = leansNegative(Stride) ? -Stride : Stride;
+      Stride = Flow.guess(Stride) < 0 ? -Stride : Stride;
       if (Stride.isInvariant() && !is_contained(Strides, Stride))
         Strides.push_back(Stride);
     }
-  sort(Strides, [](Expr A, Expr B) {
-    return std::pair(typicalValue(A, LargeSize), A.id()) >
-           std::pair(typicalValue(B, LargeSize), B.id());
+  sort(Strides, [&](Expr A, Expr B) {
+    // Of two pitches that are passed in, the one for more loops comes later.
+    return std::pair(Flow.guess(A), A.id()) > std::pair(Flow.guess(B), B.id());
   });
 }
 
@@ -89,7 +90,7 @@ bool findSubscripts(Group &G, Shape &Flow) {
       U->Named.Subscripts.push_back(
           floorDiv(Offset - Rows.Start, Flow.Context.constant(Rows.Step)));
     Left.push_back(U->Offsets.back());
-    collectStrides(Left.back(), Pitches);
+    collectStrides(Left.back(), Flow, Pitches);
   }
   for (Expr Pitch : Pitches) {
     Expr Guard = Flow.N.Guard;

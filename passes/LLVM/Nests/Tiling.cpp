@@ -64,8 +64,10 @@ bool findLimits(Part &P, Nest &N) {
 
 const Statement &Part::lead() const {
   return **max_element(Statements, [](const Statement *A, const Statement *B) {
-    return std::pair(A->Around.size(), A->volume()) <
-           std::pair(B->Around.size(), B->volume());
+    auto Weight = [](const Statement *S) {
+      return std::pair(S->Around.size() - popcount(S->Pinned), S->volume());
+    };
+    return Weight(A) < Weight(B);
   });
 }
 

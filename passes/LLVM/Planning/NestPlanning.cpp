@@ -3,11 +3,11 @@
 #include "heddle/LLVM/Analysis/CostModel.h"
 #include "heddle/LLVM/Nests/Tiling.h"
 #include "heddle/LLVM/Planning/Planner.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 using namespace heddle::nests;
@@ -15,6 +15,8 @@ using namespace heddle::nests;
 namespace heddle {
 
 namespace {
+/// Of isl's: half a second or so.
+constexpr uint64_t MaxOperations = 1'200'000;
 constexpr size_t MaxInstructions = 2500, MaxPieces = 24;
 /// The estimates are rough, so tiles must seem this much faster.
 constexpr double LeastGain = 1.3;
@@ -71,7 +73,7 @@ private:
   SmallVector<Loop *, 4> loopsIn(const Span &Code) const;
   void tryRun(ArrayRef<Span> Pieces);
   Outcome attempt(ArrayRef<Span> Pieces, SmallVectorImpl<const Loop *> &Serial);
-  bool isThreaded(const Statement &S) const;
+  bool isThreaded(const Statement &S, TiledNest &Tiles) const;
   std::optional<Refusal> weigh(NestRegion &R) const;
 
   Planner &Module;
@@ -80,6 +82,8 @@ private:
   FunctionPlan &Plan;
   const FunctionView &View;
   Target Machine;
+  /// For each attempt. It halves whenever one runs out.
+  uint64_t Budget = MaxOperations;
   /// Blocks that have been part of an attempt at their own level.
   SmallPtrSet<const BasicBlock *, 32> Tried;
   SmallPtrSet<const Loop *, 8> Settled;
@@ -127,10 +131,22 @@ SmallVector<Loop *, 4> NestPlanner::loopsIn(const Span &Code) const {
   return Found;
 }
 
-/// Whether a parallel loop holds the statement, and more than its innermost loop.
-bool NestPlanner::isThreaded(const Statement &S) const {
-  return any_of(drop_end(S.Around), [&](const NestLoop *L) {
-    return L->Source && Plan.regionFor(*L->Source);
+/// Whether a parallel loop holds more of the statement than its innermost loop.
+/// One with a dependence has been planned under a guard that will fail.
+bool NestPlanner::isThreaded(const Statement &S, TiledNest &Tiles) const {
+  return any_of(seq<unsigned>(S.Around.size() - 1), [&](unsigned Depth) {
+    const auto Own = find_if(Plan.Loops, [&](const LoopRegion &R) {
+      return R.TheLoop == S.Around[Depth]->Source;
+    });
+    return Own != Plan.Loops.end() &&
+           (!Own->Doubtful || !Own->Buffers.empty() ||
+            all_of(Tiles.Plan.Links, [&](const Link &L) {
+              return commonDepth(L.From->Around, S.Around) <= Depth ||
+                     commonDepth(L.To->Around, S.Around) <= Depth ||
+                     inOrder(Tiles.Model.Space, L.Pairs, Earlier::First, Depth,
+                             Depth + 1, /*Ties=*/false)
+                         .isEmpty();
+            }));
   });
 }
 
@@ -139,7 +155,7 @@ std::optional<Refusal> NestPlanner::weigh(NestRegion &R) const {
   double Threaded = 0, All = 0;
   for (const Statement &S : R.Tiles->Model.Statements) {
     All += S.volume();
-    Threaded += !S.Around.empty() && isThreaded(S) ? S.volume() : 0;
+    Threaded += !S.Around.empty() && isThreaded(S, *R.Tiles) ? S.volume() : 0;
   }
   bool Shares = Tiles.SerialCycles < SerialShare * Tiles.Tiled.Cold;
   bool WasShared = Threaded > (1 - SerialShare) * All;
@@ -162,9 +178,13 @@ std::optional<Refusal> NestPlanner::weigh(NestRegion &R) const {
     return Refusal{"Profit", formatv("its tiles are estimated at {0:f1} times the "
                                      "speed of its {1}loops",
                                      Gain, WasShared ? "parallel " : "")};
+  // What is saved must repay the call. A second thread saves about half.
+  double Saved = std::max(WarmGain - 1, R.IsSoleParallel ? 0.5 : 0.1);
+  R.LeastWork = int64_t(std::max(LeastCycles / Saved, LeastCycles / 8));
   R.Suits = suitableSizes(R.Tiles->Model, Tiles);
-  if (!R.Suits || (!R.IsSoleParallel && !Chosen.Force &&
-                   R.Tiles->Model.DataBytes.range().Hi < R.CacheBytes))
+  if (!R.Suits || (!Chosen.Force && (R.Cycles.range().Hi < R.LeastWork ||
+                                     (!R.IsSoleParallel &&
+                   R.Tiles->Model.DataBytes.range().Hi < R.CacheBytes))))
     return Refusal{"Profit", "its arrays are too small to gain from tiles"};
   return std::nullopt;
 }
@@ -205,9 +225,13 @@ Outcome NestPlanner::attempt(ArrayRef<Span> Pieces,
       Plan.Untiled.push_back({R.Place, Deepest.getHeader(), "nest", std::move(Why)});
     return Result;
   };
-  Refusal TooHard{"Budget", "its dependences are too intricate"};
-  R.Tiles = std::make_shared<TiledNest>(Context);
+  R.Tiles = std::make_shared<TiledNest>(Context, Budget);
   Nest &Model = R.Tiles->Model;
+  scope_exit Spend([&, Kept = R.Tiles] {
+    if (Kept->Model.Space.isOverBudget())
+      Budget = Budget / 2 + 1;
+  });
+  Refusal TooHard{"Budget", "its dependences are too intricate"};
   if (auto Why = describeNest(Code, Where, Module.Callees, Module.Pointers, For, Model))
     return Refuse(*Why, Outcome::LookInside);
   std::optional<Tiling> Tiles = chooseTiling(Model, R.Tiles->For = Machine);
@@ -225,6 +249,7 @@ Outcome NestPlanner::attempt(ArrayRef<Span> Pieces,
                   Outcome::LookInside);
   R.Tiles->Plan = std::move(*Tiles);
   R.Suits = Context.constant(0);
+  R.Cycles = cyclesOf(Model, R.Tiles->Plan);
   if (std::optional<Refusal> Why = weigh(R))
     return Refuse(*Why, depthOf(Deepest) >= HandTiledDepth ? Outcome::LookInside
                                                            : Outcome::Kept);
@@ -236,7 +261,6 @@ Outcome NestPlanner::attempt(ArrayRef<Span> Pieces,
   R.Blocks.insert_range(Code.Blocks);
   R.Guard = Model.Guard;
   R.FixedShape = Model.Loose;
-  R.Cycles = cyclesOf(Model, R.Tiles->Plan);
   if (!R.Cycles.has(ExprNode::Loads))
     R.Work = {R.Cycles, false, R.Work.Ceiling};
   Plan.Nests.push_back(std::move(R));
@@ -330,6 +354,20 @@ void settleNests(FunctionPlan &Plan) {
     if (!is_contained(Plan.Holds, L) &&
         any_of(Plan.Nests, [&](auto &R) { return L->contains(R.Entry); }))
       Plan.Holds.push_back(L);
+}
+
+bool LoopRegion::keepsIntact(const NestRegion &Nest) const {
+  auto Touches = [&](const auto &Code) {
+    return any_of(Code, [&](const Instruction *I) {
+      return Nest.contains(I->getParent()) ||
+             (isa<PHINode>(I) && I->getParent() == Nest.Exit);
+    });
+  };
+  return TheLoop->contains(Nest.Entry) && !Failing &&
+         none_of(Carried.Reductions, [&](auto &Sum) { return Touches(Sum.Members); }) &&
+         none_of(Carried.Selections, [&](auto &S) { return any_of(S.Members, Touches); }) &&
+         none_of(Buffers, [&](auto &B) { return Touches(B.Updates); }) &&
+         none_of(Sunk, [&](auto &S) { return Touches(S.Stores); });
 }
 
 void printTiles(raw_ostream &OS, const NestRegion &R) {

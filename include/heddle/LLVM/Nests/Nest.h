@@ -100,18 +100,23 @@ struct Statement {
   const Operation *When = nullptr;
   llvm::SmallVector<Assignment, 1> Writes = {};
   llvm::DebugLoc Place = {};
+  /// As a set of depths: the loops of which it has only the first or last turn.
+  unsigned Pinned = 0;
 
   /// Operands before their users.
   [[nodiscard]] llvm::SmallVector<const Operation *, 16> code() const;
   /// The writes, and then the reads.
   [[nodiscard]] llvm::SmallVector<const Reference *, 8> references() const;
-  /// A guess at the number of points.
+  /// Guesses at the turns of one loop, and at the number of points.
+  [[nodiscard]] double trips(unsigned Loop) const {
+    return Pinned >> Loop & 1 ? 1 : Around[Loop]->Trips;
+  }
   [[nodiscard]] double volume() const;
 };
 
 struct Nest {
-  explicit Nest(ExprContext &Context)
-      : Space(Context), Guard(Context.constant(0)),
+  Nest(ExprContext &Context, uint64_t Budget)
+      : Space(Context, Budget), Guard(Context.constant(0)),
         DataBytes(Context.constant(0)) {}
 
   /// Adds to the guard. False if the result could hardly hold.

@@ -59,8 +59,8 @@ public:
   [[nodiscard]] Set pairedWith(const Set &Other) const;
   /// The same points in fewer pieces.
   [[nodiscard]] Set coalesced() const;
-  /// The same points, at less cost than that.
-  [[nodiscard]] Set withoutEmptyPieces() const;
+  /// Its pieces that are not empty, with the gaps of any strides filled in.
+  [[nodiscard]] Set filled() const;
   /// One piece that covers it.
   [[nodiscard]] Set hull() const;
 
@@ -75,7 +75,6 @@ public:
 
   /// Convex pieces that cover it: exactly, unless it has strides.
   [[nodiscard]] std::optional<std::vector<Constraints>> pieces() const;
-  [[nodiscard]] bool hasStrides() const;
 
 private:
   friend class Sets;
@@ -92,7 +91,8 @@ private:
 /// Must outlive its sets.
 class Sets {
 public:
-  explicit Sets(ExprContext &Context);
+  /// The budget is in isl's operations.
+  Sets(ExprContext &Context, uint64_t Budget);
   ~Sets();
   Sets(const Sets &) = delete;
   Sets &operator=(const Sets &) = delete;

@@ -54,8 +54,8 @@ struct Sweep {
   bool Accumulates = false;
   /// Each step is to another cache line, so it should be short.
   bool Leaps = false;
-  /// For each point, if the data is in the cache.
-  double Cycles = 0;
+  /// For each point; and the part of that which goes to leaps in large arrays.
+  double Cycles = 0, Waits = 0;
 };
 
 /// An order for the points of some statements within a tile.
@@ -189,7 +189,7 @@ void print(llvm::raw_ostream &OS, const Nest &N, const Tiling &Plan);
 } // namespace heddle::nests
 
 struct heddle::TiledNest {
-  explicit TiledNest(ExprContext &Context) : Model(Context) {}
+  TiledNest(ExprContext &Context, uint64_t Budget) : Model(Context, Budget) {}
   nests::Nest Model;
   nests::Target For;
   nests::Tiling Plan;

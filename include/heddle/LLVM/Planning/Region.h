@@ -2,6 +2,7 @@
 #ifndef HEDDLE_LLVM_PLANNING_REGION_H
 #define HEDDLE_LLVM_PLANNING_REGION_H
 
+#include "heddle/LLVM/Analysis/CostModel.h"
 #include "heddle/LLVM/Analysis/LoopMemory.h"
 #include "heddle/LLVM/Planning/Failures.h"
 
@@ -15,6 +16,8 @@ struct Region {
   Expr Guard;
   /// The whole of a loop; what is off the critical path of a graph.
   Cost Work;
+  /// With less work than this, the runtime is not called.
+  int64_t LeastWork = WorthwhileCycles;
   uint64_t StackBytes = 0;
   /// See HEDDLE_REGION_FIXED_SHAPE.
   bool FixedShape = false;

@@ -22,6 +22,9 @@ struct LoopRegion : Region {
   llvm::SmallVector<llvm::Instruction *, 4> Locals;
   bool Doubtful = false;
   bool HasInner = false;
+
+  /// Whether the nest lies in the loop, and is the same in the loop's copy.
+  [[nodiscard]] bool keepsIntact(const NestRegion &Nest) const;
 };
 
 struct StagePlan;
