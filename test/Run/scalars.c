@@ -247,6 +247,17 @@ SHARED_BODY void add_into(u32 *total, const u32 *a, int n) {
 PARALLEL void total_apart(u32 *total, u32 *a, int n) { add_into(total, a, n); }
 SERIAL void total_inside(u32 *total, u32 *a, int n) { add_into(total, a, n); }
 
+/* The carried value reads an element twice, the second time after a store. */
+SERIAL void feeds_on_its_store(float *x, u32 *other, int n) {
+  float carried = 1;
+  for (int i = 0; i < n; i++) {
+    x[i] += churn(i) % 8;
+    ((char *)other)[i] = churn(i + 1);
+    carried = carried / 2 + x[i];
+    other[n + i] = churn(carried);
+  }
+}
+
 int main(void) {
   int width = OPAQUE(16), rows = N / 16;
   TRY_VALUE(always_overwritten(a, N));
@@ -285,4 +296,5 @@ int main(void) {
   TRY_VALUE(sum_of_all_rows(a, rows, width));
   TRY(total_apart(b, a, N));
   TRY(total_inside(OPAQUE(a + 6000), a, N));
+  TRY(feeds_on_its_store((float *)memset(a, 0, 4 * N), b, N));
 }

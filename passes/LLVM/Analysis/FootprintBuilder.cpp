@@ -203,8 +203,10 @@ void FootprintBuilder::add(Access A) {
     A.Loops.clear();
   }
 
-  // Some must be told apart: they may steer, accumulate or be sunk.
+  // Some must be told apart: they may steer, accumulate or be sunk. Any load of
+  // a loop's own may be one that is run ahead.
   bool Unique = (A.Writes && A.Address.isInvariant()) ||
+                (Where.loop() && isa<LoadInst>(A.Site)) ||
                 (isa<LoadInst, StoreInst>(A.Inst) &&
                  symbolicWidth(getLoadStoreType(A.Inst)));
   SmallVector<uintptr_t, 12> Key{
