@@ -209,9 +209,10 @@ class Nest:
 
     def source(self) -> str:
         t = self.type
+        too_short = "0" if self.layout == "vla" else "p < 0"
         return f"""
 u64 kernel{self.number}(PARAMETERS) {{
-  {self.pick("int", self.index)} w = p < 0 ? n / 2 + 2 : 49 + (m & 3);
+  {self.pick("int", self.index)} w = {too_short} ? n / 2 + 2 : 49 + (m & 3);
   {t} alpha = {"3" if t == "u32" else f"({t})(m + 1) / 512"}, last = 1;
   prepare_{t}(c, w, k * (k & 1) * (p & 1));
   {self.arrays()}

@@ -26,7 +26,7 @@ public:
   Constant *write(const Part &P);
 
 private:
-  Constant *function(const Twine &Suffix, function_ref<void(TileWriter &)> Body);
+  Constant *function(const Twine &Suffix, bool HasKernel, function_ref<void(TileWriter &)> Body);
   static void writeShortcuts(TileWriter &W, const Part &P);
 
   const NestRegion &R;
@@ -34,15 +34,17 @@ private:
   FunctionAnalysisManager &FAM;
 };
 
-Constant *PartWriter::function(const Twine &Suffix,
+Constant *PartWriter::function(const Twine &Suffix, bool HasKernel,
                                function_ref<void(TileWriter &)> Body) {
   IRBuilder<> B(R.Entry->getContext());
   Function &F = *createHelper(*R.Entry->getParent(), ".heddle." + Twine(R.Number) + Suffix,
                               SmallVector<Type *, 4>(4, B.getPtrTy()), B.getInt32Ty());
-  std::string Width = utostr(8 * R.Tiles->For.VectorBytes);
-  F.addFnAttr("min-legal-vector-width", Width);
-  if (R.Tiles->For.VectorBytes > 32)
-    F.addFnAttr("prefer-vector-width", Width);
+  // Only kernels gain from the widest vectors: the other loops' are not aligned.
+  F.addFnAttr("min-legal-vector-width", utostr(HasKernel ? 8 * R.Tiles->For.VectorBytes : 0));
+  // The vectorizers think too well of these for rows that are side by side.
+  if (F.getParent()->getTargetTriple().isX86())
+    F.addFnAttr("target-features",
+                join_items(",", "+prefer-no-gather,+prefer-no-scatter", F.getFnAttribute("target-features").getValueAsString()));
   // The back end would otherwise contract or reorder on its own account.
   for (const char *Loose : {"unsafe-fp-math", "no-signed-zeros-fp-math",
                             "reciprocal-estimates"})
@@ -90,9 +92,9 @@ Constant *PartWriter::write(const Part &P) {
   Constant *Quick = ConstantPointerNull::get(PointerType::getUnqual(R.Entry->getContext()));
   Constant *General = Quick;
   if (!P.Shortcuts.empty())
-    Quick = function(".quick", [&](TileWriter &W) { writeShortcuts(W, P); });
+    Quick = function(".quick", any_of(P.Shortcuts, [](auto &Each) { return Each.Blocked.has_value(); }), [&](TileWriter &W) { writeShortcuts(W, P); });
   if (P.NeedsGeneral)
-    General = function(".tile", [&](TileWriter &W) {
+    General = function(".tile", /*HasKernel=*/false, [&](TileWriter &W) {
       writeLoops(W, P.General, P.WarmCycles < LightShare * Inputs.Plan.Tiled.Warm);
       W.B.CreateRet(W.B.getInt32(0));
     });

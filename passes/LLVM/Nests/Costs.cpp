@@ -7,7 +7,8 @@ using namespace llvm;
 namespace heddle::nests {
 
 namespace {
-constexpr double LineBytes = 64, BytesPerCycle = 4;
+constexpr size_t MaxJammed = 60;
+constexpr double LineBytes = 64, BytesPerCycle = 6;
 /// Loads, arithmetic and stores use different units, and partly overlap.
 constexpr double Overlap = 0.6, LoopCycles = 0.3;
 /// A load from another line and page at each step: in a long loop, and in a
@@ -99,7 +100,7 @@ Rates ratesOf(const Statement &S, const Sweep &Way, unsigned VectorBytes,
     if (Moves == Stride::None || (IsOriginal && R.To->Is != Array::Memory))
       return Moves != Stride::None;
     Sum.Scalar += Cycles;
-    Sum.Vector += Moves <= Stride::Backward ? 1.5 * Cycles / Lanes : 2 * Cycles;
+    Sum.Vector += Moves <= Stride::Backward ? 1.5 * Cycles / Lanes : 3 * Cycles;
     if (Moves == Stride::Far && none_of(Leaping, [&](const Reference *Other) {
           std::optional<int64_t> Gap = (Other->address() - R.address()).asConstant();
           return Gap && std::abs(*Gap) < LineBytes;
@@ -190,9 +191,9 @@ double throughputOf(const Operation &Op) {
 void estimate(Sweep &Way, const Statement &S, bool IsShort, const Target &For) {
   Rates Own = ratesOf(S, Way, For.VectorBytes, /*IsOriginal=*/false);
   bool Sums = Way.Accumulates && isFreeSum(S, Way, /*Loose=*/false);
-  Way.Vectorizes = (Way.Independent || Sums) && Own.MayVectorize &&
-                   Own.Vector < 0.8 * Own.Scalar;
   Way.Leaps = Own.Leaps > 0 && IsShort;
+  Way.Vectorizes = (Way.Independent || Sums) && Own.MayVectorize &&
+                   Own.Vector < (Way.Leaps ? 0.5 : 0.8) * Own.Scalar;
   double Cycles = Way.Vectorizes ? Own.Vector : Own.Scalar;
   double Trips = Way.Loop < 0 ? 1 : S.trips(Way.Loop);
   Way.Waits = IsShort ? 0 : waitsOf(Own, Trips);
@@ -200,6 +201,18 @@ void estimate(Sweep &Way, const Statement &S, bool IsShort, const Target &For) {
   // Entering the loop takes a few cycles too.
   Cycles += 4 / (Way.Leaps ? std::min(Trips, 12.0) : Trips);
   Way.Cycles = Way.Vectorizes ? Cycles : std::max(Cycles, Own.Latency);
+}
+
+void tryJamming(Sweep &Way, unsigned Outer, const Statement &S, const Target &For) {
+  if (!Way.Leaps || !Way.Independent || Way.Vectorizes || Way.Against >= 0 ||
+      S.code().size() > MaxJammed)
+    return;
+  // Each row takes a register for each address, and for each value carried.
+  double Addresses = ratesOf(S, Way, For.VectorBytes, /*IsOriginal=*/false).Leaps;
+  Way.Jam = Addresses + double(S.Writes.size()) <= 2 ? 8 : 4;
+  Rates Row = ratesOf(S, Sweep{int(Outer)}, For.VectorBytes, /*IsOriginal=*/false);
+  Way.Cycles = std::min(Way.Cycles, std::max(Row.Scalar + Row.Leaps * LongLeap / Way.Jam,
+                                             Row.Latency / Way.Jam));
 }
 
 Reach::Reach(const Members &Statements) {

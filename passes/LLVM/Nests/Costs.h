@@ -23,6 +23,9 @@ double throughputOf(const Operation &Op);
 /// a tile can cut it.
 void estimate(Sweep &Way, const Statement &S, bool IsShort, const Target &For);
 
+/// For an estimated sweep along an axis, within that other loop.
+void tryJamming(Sweep &Way, unsigned Outer, const Statement &S, const Target &For);
+
 /// How much memory some statements touch.
 class Reach {
 public:

@@ -89,7 +89,11 @@ std::optional<Order::Entry> Orderer::tryLoops(const Statement &S,
     return std::nullopt;
   Way.Position = Result.Time.size() - 1;
   Way.Accumulates = !Way.Independent && accumulates(S, Loops);
-  estimate(Way, S, P.axisOf(S, Way.Loop), For);
+  const Axis *Cut = P.axisOf(S, Way.Loop);
+  estimate(Way, S, Cut, For);
+  // Jamming is tiling once more, so it needs an axis along just this loop.
+  if (Loops.size() > 1 && Cut && !Cut->isSkewed())
+    tryJamming(Way, Loops.end()[-2], S, For);
   // A diagonal's bounds take longer to find.
   Way.Cycles += Slope ? 0.7 : 0;
   return Result;
@@ -114,6 +118,7 @@ Order::Entry Orderer::alone(const Statement &S, const Link *Own, unsigned Outer)
                 Slope};
     Ideal.Independent = true;
     estimate(Ideal, S, true, For);
+    tryJamming(Ideal, Loops.end()[-2], S, For);
     if (Ideal.Cycles >= Margin * Best->Inner.Cycles)
       return false;
     std::optional<Order::Entry> Other = tryLoops(S, Own, Loops, Slope);

@@ -10,7 +10,7 @@ using namespace llvm;
 namespace heddle::nests {
 
 namespace {
-constexpr uint32_t Uncut = 1 << 30, MaxSize = 8192, MaxOrdered = 64;
+constexpr uint32_t Uncut = 1 << 30, MaxSize = 8192, MaxOrdered = 32;
 /// A call to a tile is lost among this many points.
 constexpr double LeastPoints = 8192;
 /// The rows of a kernel that share what it has packed.
@@ -113,6 +113,10 @@ void Sizer::forSweep(const Sweep &Way) {
   grow();
   while (Own && Own->Size.size < MaxSize && 4 * bytes() <= double(For.CacheBytes))
     Own->Size.size *= 2;
+  // The edges of a wavefront's tiles go from core to core.
+  if (P.Band.size() > 1 && none_of(P.Band, [](auto &A) { return A.Parallel || A.isSkewed(); }) &&
+      !Settled.contains(P.Band.begin()) && Lead.Around.size() == P.Band.size())
+    P.Band[0].Size.size = std::max(P.Band[0].Size.size, 2 * MaxOrdered);
   for (Axis &Each : reverse(P.Band))
     while (!Settled.contains(&Each) && points() < LeastPoints &&
            Each.Size.size < LeastPoints)

@@ -54,6 +54,8 @@ struct Sweep {
   bool Accumulates = false;
   /// Each step is to another cache line, so it should be short.
   bool Leaps = false;
+  /// If so, it may be unrolled this often and jammed into the loop around it.
+  unsigned Jam = 1;
   /// For each point; and the part of that which goes to leaps in large arrays.
   double Cycles = 0, Waits = 0;
 };

@@ -28,48 +28,70 @@ std::optional<unsigned> onlyEntry(const Code &Node) {
   return Found;
 }
 
-class LoopWriter {
+/// Whether E never falls, or never rises, as the counter goes up.
+bool isMonotonic(Expr E, const Atom *Counter) {
+  bool Rises = false, Falls = false;
+  std::function<void(Expr, bool)> Visit = [&](Expr Part, bool Positive) {
+    for (const Term &T : Part.terms())
+      for (const Atom *A : T.Factors) {
+        bool Up = Positive == (T.Coefficient > 0);
+        if (A == Counter)
+          (Up ? Rises : Falls) = true;
+        else if (A->Is == Atom::Min || A->Is == Atom::Max || A->Is == Atom::Div)
+          for (Expr Operand : A->Operands)
+            Visit(Operand, Up);
+        else if (E.context().of(A).mentions(Counter))
+          Rises = Falls = true;
+      }
+  };
+  Visit(E, true);
+  return !Rises || !Falls;
+}
+
+/// One statement as the body of a loop, or of no loop. A value that one iteration
+/// writes and the next reads stays in a register.
+class PointWriter {
 public:
-  LoopWriter(TileWriter &W, const Order &Chosen, bool IsLight)
-      : W(W), B(W.B), Chosen(Chosen), IsLight(IsLight) {}
-  void write(const Code &Node);
+  PointWriter(TileWriter &W, const Statement &S, ArrayRef<Expr> At)
+      : W(W), B(W.B), S(S), At(At) {}
+
+  /// Accumulates is what Sweep says of that loop.
+  void carryAlong(const Code &Loop, bool Accumulates);
+  void beforeLoop();
+  void write();
+  void afterLoop();
 
 private:
-  /// A value that one iteration writes and the next reads stays in a register.
   struct Carried {
     const Operation *Read;
     const Assignment *Write;
     AllocaInst *Register;
   };
-  Rewriter placeOf(const Code &Point) const;
-  SmallVector<Carried, 2> findCarried(const Code &Loop, const Code &Point);
-  void writeLoop(const Code &Loop);
-  void writePoint(const Code &Point, ArrayRef<Carried> Kept, bool Stores);
+  Rewriter place() const;
 
   TileWriter &W;
   IRBuilder<> &B;
-  const Order &Chosen;
-  bool IsLight;
+  const Statement &S;
+  SmallVector<Expr, 4> At;
+  SmallVector<Carried, 2> Kept;
+  /// The writes that need happen only once, after the loop.
+  SmallMapVector<const Assignment *, AllocaInst *, 2> Sunk;
 };
 
-Rewriter LoopWriter::placeOf(const Code &Point) const {
-  const Statement &S = *Chosen.Entries[Point.Of].Of;
-  return Rewriter([&](const Atom &A, Rewriter &) -> std::optional<Expr> {
-    for (auto [L, At] : zip(S.Around, Point.At))
+Rewriter PointWriter::place() const {
+  return Rewriter([this](const Atom &A, Rewriter &) -> std::optional<Expr> {
+    for (auto [L, Own] : zip(S.Around, At))
       if (L->Index == &A)
-        return At;
+        return Own;
     return std::nullopt;
   });
 }
 
-SmallVector<LoopWriter::Carried, 2> LoopWriter::findCarried(const Code &Loop,
-                                                            const Code &Point) {
-  const Statement &S = *Chosen.Entries[Point.Of].Of;
-  Rewriter Place = placeOf(Point);
+void PointWriter::carryAlong(const Code &Loop, bool Accumulates) {
+  Rewriter Place = place();
   SmallPtrSet<const Operation *, 16> Certain;
   for (const Assignment &Write : S.Writes)
     collectCertain(*Write.Value, Certain);
-  SmallVector<Carried, 2> Kept;
   for (const Assignment &Write : S.Writes) {
     if (S.When || count_if(S.Writes, [&](auto &Other) {
                     return Other.To.To == Write.To.To;
@@ -78,20 +100,32 @@ SmallVector<LoopWriter::Carried, 2> LoopWriter::findCarried(const Code &Loop,
     Expr Now = placed(Write.To, Place).address();
     Expr Before = substitute(Now, Loop.Counter,
                              Now.context().of(Loop.Counter) - Loop.Step);
-    for (const Operation *Op : S.code())
-      if (Op->Is == Operation::Read && Op->From.To == Write.To.To &&
-          Op->Type == Write.To.Element && Before &&
-          (Certain.contains(Op) || Before == Now) &&
-          placed(Op->From, Place).address() == Before)
-        Kept.push_back({Op, &Write, W.variable(Op->Type)});
+    bool IsAlone = all_of(S.references(), [&](const Reference *R) {
+      return R->To != Write.To.To || R->isSameAs(Write.To);
+    });
+    for (const Operation *Op : S.code()) {
+      if (Op->Is != Operation::Read || Op->From.To != Write.To.To ||
+          Op->Type != Write.To.Element || !Before ||
+          (!Certain.contains(Op) && Before != Now) ||
+          placed(Op->From, Place).address() != Before)
+        continue;
+      Kept.push_back({Op, &Write, W.variable(Op->Type)});
+      if (Before == Now && (IsAlone || (Accumulates && Op->From.isSameAs(Write.To))))
+        Sunk[&Write] = Kept.back().Register;
+    }
   }
-  return Kept;
 }
 
-void LoopWriter::writePoint(const Code &Point, ArrayRef<Carried> Kept, bool Stores) {
-  const Statement &S = *Chosen.Entries[Point.Of].Of;
+void PointWriter::beforeLoop() {
+  Rewriter Place = place();
+  TileWriter::Evaluated Known;
+  for (const Carried &Each : Kept)
+    B.CreateStore(W.evaluate(*Each.Read, Place, Known), Each.Register);
+}
+
+void PointWriter::write() {
   B.SetCurrentDebugLocation(S.Place);
-  Rewriter Place = placeOf(Point);
+  Rewriter Place = place();
   TileWriter::Evaluated Known;
   for (const Carried &Each : Kept)
     Known[Each.Read] = B.CreateLoad(Each.Read->Type, Each.Register);
@@ -99,7 +133,7 @@ void LoopWriter::writePoint(const Code &Point, ArrayRef<Carried> Kept, bool Stor
     for (const Assignment &Write : S.Writes)
       W.evaluate(*Write.Value, Place, Known);
     for (const Assignment &Write : S.Writes)
-      if (Stores)
+      if (!Sunk.contains(&Write))
         W.store(Write.To, W.address(placed(Write.To, Place)), Known[Write.Value]);
     for (const Carried &Each : Kept)
       B.CreateStore(Known[Each.Write->Value], Each.Register);
@@ -110,49 +144,124 @@ void LoopWriter::writePoint(const Code &Point, ArrayRef<Carried> Kept, bool Stor
     Run();
 }
 
-void LoopWriter::writeLoop(const Code &Loop) {
-  const Code &Body = Loop.Body[0];
-  Value *First = W.number(Loop.First);
-  W.bind(Loop.Counter, First);
-  if (Loop.First == Loop.Last)
-    return write(Body);
-  Sweep Way;
-  if (std::optional<unsigned> Only = onlyEntry(Body);
-      Only && Chosen.Entries[*Only].Inner.Position == Loop.Position)
-    Way = Chosen.Entries[*Only].Inner;
-  SmallVector<Carried, 2> Kept;
-  if (Body.Is == Code::Point)
-    Kept = findCarried(Loop, Body);
-  bool Sinks = Way.Accumulates && !Kept.empty() &&
-               Kept[0].Read->From.isSameAs(Kept[0].Write->To);
+void PointWriter::afterLoop() {
+  Rewriter Place = place();
+  for (auto [Write, Register] : Sunk)
+    W.store(Write->To, W.address(placed(Write->To, Place)),
+            B.CreateLoad(Write->To.Element, Register));
+}
+
+class LoopWriter {
+public:
+  LoopWriter(TileWriter &W, const Order &Chosen, bool IsLight)
+      : W(W), B(W.B), Chosen(Chosen), IsLight(IsLight) {}
+  void write(const Code &Node);
+
+private:
+  /// The default unless the loop is its statement's innermost.
+  Sweep sweepOf(const Code &Loop) const;
+  void writeSteps(const Code &Loop, Value *First, MutableArrayRef<PointWriter> Points,
+                  TileWriter::LoopParts Parts);
+  /// Skip, if given, is the first turn that is still to run.
+  void writeLoop(const Code &Loop, Value *Skip = nullptr);
+  Value *writeJammed(const Code &Outer, const Code &Inner, unsigned Rows);
+
+  TileWriter &W;
+  IRBuilder<> &B;
+  const Order &Chosen;
+  bool IsLight;
+};
+
+Sweep LoopWriter::sweepOf(const Code &Loop) const {
+  std::optional<unsigned> Only =
+      Loop.Is == Code::Loop ? onlyEntry(Loop.Body[0]) : std::nullopt;
+  return Only && Chosen.Entries[*Only].Inner.Position == Loop.Position
+             ? Chosen.Entries[*Only].Inner
+             : Sweep();
+}
+
+/// The loop, with these for its body.
+void LoopWriter::writeSteps(const Code &Loop, Value *First,
+                            MutableArrayRef<PointWriter> Points,
+                            TileWriter::LoopParts Parts) {
   auto Before = [&] {
-    for (const Carried &Each : Kept) {
-      Rewriter Place = placeOf(Body);
-      TileWriter::Evaluated Nothing;
-      B.CreateStore(W.evaluate(*Each.Read, Place, Nothing), Each.Register);
-    }
+    W.bind(Loop.Counter, First);
+    for_each(Points, std::mem_fn(&PointWriter::beforeLoop));
   };
-  auto After = [&] {
-    if (!Sinks)
-      return;
-    Rewriter Place = placeOf(Body);
-    const Reference &Sum = Kept[0].Write->To;
-    W.store(Sum, W.address(placed(Sum, Place)),
-            B.CreateLoad(Sum.Element, Kept[0].Register));
-  };
+  auto After = [&] { for_each(Points, std::mem_fn(&PointWriter::afterLoop)); };
+  Parts.Before = Before;
+  Parts.After = After;
   W.loop(
       First, W.number(Loop.Last), B.getInt64(Loop.Step),
       [&](Value *Counter) {
         W.bind(Loop.Counter, Counter);
-        if (Body.Is == Code::Point)
-          writePoint(Body, Kept, !Sinks);
-        else
-          write(Body);
+        for_each(Points, std::mem_fn(&PointWriter::write));
       },
-      {!Way.Vectorizes || IsLight ? LoopUse::AsItIs
-       : Way.Leaps                ? LoopUse::ShortVector
-                                  : LoopUse::Vector,
-       Way.Independent, Before, After});
+      Parts);
+}
+
+/// Runs whole blocks of the inner loop's turns side by side, if it has the same
+/// turns throughout the outer loop. Returns the first turn that is left.
+Value *LoopWriter::writeJammed(const Code &Outer, const Code &Inner, unsigned Rows) {
+  auto At = [&](Expr E, Expr End) { return W.number(substitute(E, Outer.Counter, End)); };
+  Value *First = At(Inner.First, Outer.First), *Last = At(Inner.Last, Outer.First);
+  Value *IsRectangle = B.CreateAnd(B.CreateICmpEQ(First, At(Inner.First, Outer.Last)),
+                                   B.CreateICmpEQ(Last, At(Inner.Last, Outer.Last)));
+  Value *Count = B.CreateAnd(B.CreateSub(Last, B.CreateSub(First, B.getInt64(1))),
+                             B.getInt64(-int64_t(Rows)));
+  Value *End = B.CreateSelect(IsRectangle, B.CreateAdd(First, Count), B.getInt64(INT64_MIN / 2));
+  const Code &Point = Inner.Body[0];
+  W.loop(First, B.CreateSub(End, B.getInt64(1)), Rows, [&](Value *Top) {
+    W.bind(Inner.Counter, Top);
+    SmallVector<PointWriter, 8> Points;
+    for (int64_t Row = 0; Row < Rows; ++Row) {
+      SmallVector<Expr, 4> Own;
+      for (Expr Index : Point.At)
+        Own.push_back(substitute(Index, Inner.Counter, Index.context().of(Inner.Counter) + Row));
+      Points.emplace_back(W, *Chosen.Entries[Point.Of].Of, Own)
+          .carryAlong(Outer, /*Accumulates=*/false);
+    }
+    writeSteps(Outer, W.number(Outer.First), Points, {});
+  });
+  return End;
+}
+
+void LoopWriter::writeLoop(const Code &Loop, Value *Skip) {
+  const Code &Body = Loop.Body[0];
+  Value *First = W.number(Loop.First);
+  if (Skip)
+    First = B.CreateBinaryIntrinsic(Intrinsic::smax, First, Skip);
+  W.bind(Loop.Counter, First);
+  if (Loop.First == Loop.Last && !Skip)
+    return write(Body);
+
+  Sweep Way = sweepOf(Loop);
+  TileWriter::LoopParts Parts{!Way.Vectorizes || IsLight ? LoopUse::AsItIs
+                              : Way.Leaps                ? LoopUse::ShortVector
+                                                         : LoopUse::Vector,
+                              Way.Independent};
+  if (Body.Is == Code::Point) {
+    PointWriter Point(W, *Chosen.Entries[Body.Of].Of, Body.At);
+    Point.carryAlong(Loop, Way.Accumulates);
+    return writeSteps(Loop, First, Point, Parts);
+  }
+  auto Plain = [&](function_ref<void()> Each) {
+    W.loop(
+        First, W.number(Loop.Last), B.getInt64(Loop.Step),
+        [&](Value *Counter) {
+          W.bind(Loop.Counter, Counter);
+          Each();
+        },
+        Parts);
+  };
+  unsigned Rows = IsLight ? 1 : sweepOf(Body).Jam;
+  if (Rows == 1 || Body.Position != Loop.Position + 1 || Body.Step != 1 ||
+      Body.Body[0].Is != Code::Point || !isMonotonic(Body.First, Loop.Counter) ||
+      !isMonotonic(Body.Last, Loop.Counter))
+    return Plain([&] { write(Body); });
+  Value *Left = writeJammed(Loop, Body, Rows);
+  Value *IsDone = B.CreateICmpSGT(Left, W.number(substitute(Body.Last, Loop.Counter, Loop.First)));
+  W.branch(B.CreateNot(IsDone), [&] { Plain([&] { writeLoop(Body, Left); }); });
 }
 
 void LoopWriter::write(const Code &Node) {
@@ -171,7 +280,7 @@ void LoopWriter::write(const Code &Node) {
             write(Node.Body[1]);
         });
   case Code::Point:
-    return writePoint(Node, {}, /*Stores=*/true);
+    return PointWriter(W, *Chosen.Entries[Node.Of].Of, Node.At).write();
   }
 }
 } // namespace

@@ -222,13 +222,11 @@ void TileWriter::loop(Value *First, Value *Last, Value *Step,
     Both.append(Value != nullptr, Value);
     Hints.push_back(MDNode::get(C, Both));
   };
-  Metadata *One = ConstantAsMetadata::get(B.getInt32(1));
   Hint("llvm.loop.mustprogress");
   Hint("llvm.loop.unroll.disable");
-  if (Parts.Use == LoopUse::AsItIs)
-    Hint("llvm.loop.isvectorized", One);
-  if (Parts.Use == LoopUse::ShortVector)
-    Hint("llvm.loop.interleave.count", One);
+  // A tile's rows are short, so more interleaving would leave long remainders.
+  Hint(Parts.Use == LoopUse::AsItIs ? "llvm.loop.isvectorized" : "llvm.loop.interleave.count",
+       ConstantAsMetadata::get(B.getInt32(Parts.Use == LoopUse::Vector ? 2 : 1)));
 
   branch(B.CreateICmpSLE(First, Last), [&] {
     if (Parts.Before)
