@@ -31,8 +31,9 @@ cl::opt<TileChoice> TilesFlag(
                clEnumValN(TileChoice::Never, "never", "not at all"),
                clEnumValN(TileChoice::Always, "always",
                           "wherever it is safe, in tiny tiles")));
-cl::opt<unsigned> CacheFlag("heddle-cache-kib", cl::cat(Category),
-                            cl::desc("The cache of one core, for sizing tiles"));
+cl::opt<unsigned>
+    CacheFlag("heddle-cache-kib", cl::cat(Category),
+              cl::desc("The cache of one core, for sizing tiles"));
 cl::list<std::string> OnlyFlag("heddle-only", cl::cat(Category),
                                cl::CommaSeparated, cl::value_desc("glob,..."),
                                cl::desc("Parallelize only these functions"));

@@ -41,7 +41,8 @@ struct StagePass : PassInfoMixin<StagePass> {
         M.getContext().emitError("heddle: " + Problem);
       return PreservedAnalyses::all();
     }
-    for (bool Options::*Kind : {&Options::Loops, &Options::Graphs, &Options::Nests})
+    for (bool Options::*Kind :
+         {&Options::Loops, &Options::Graphs, &Options::Nests})
       *Chosen.*Kind = !Only || Kind == Only;
     if (!Run(M,
              MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager(),

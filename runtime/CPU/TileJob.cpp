@@ -60,9 +60,9 @@ void TileJob::cutIndependent(const heddle_phase &Phase, Grid &Tasks) const {
     int64_t Spare = 0, NewSize = 0;
     for (unsigned Axis = 0; Axis < Phase.spread; ++Axis) {
       const heddle_axis &Shape = Nest.axis(Phase, Axis);
-      int64_t Shorter = std::min(
-          Tasks.Size[Axis] - Shape.grain,
-          evenSize(Tasks.All[Axis].length(), Tasks.Count[Axis] + 1, Shape.grain));
+      int64_t Shorter = std::min(Tasks.Size[Axis] - Shape.grain,
+                                 evenSize(Tasks.All[Axis].length(),
+                                          Tasks.Count[Axis] + 1, Shape.grain));
       int64_t Own = 64 * Shorter / Shape.least;
       bool IsNeeded = Count < Width || (Count < 2 * Width && Count % Width);
       if (Shorter > 0 && Own >= Spare && (Shorter >= Shape.least || IsNeeded)) {
@@ -86,8 +86,9 @@ void TileJob::cut(const heddle_phase &Phase, Grid &Tasks) const {
     Box.first[Axis] = All.First;
     Box.last[Axis] = All.Last;
     const heddle_axis &Shape = Nest.axis(Phase, Axis);
-    Tasks.resize(Axis, evenSize(All.length(), divideUp(All.length(), Shape.size),
-                                Shape.grain));
+    Tasks.resize(Axis,
+                 evenSize(All.length(), divideUp(All.length(), Shape.size),
+                          Shape.grain));
   }
   if (Phase.is_wavefront)
     cutWavefront(Phase, Tasks, Box);

@@ -100,8 +100,8 @@ void TileWalk::runBox(uint32_t Part) {
   unsigned Longest = 0;
   int64_t Grains = 1;
   for (unsigned Axis = 0; Halved != 0 && Axis < Shape.axis_count; ++Axis) {
-    int64_t Own = divideUp(Box.last[Axis] - Box.first[Axis] + 1,
-                           Shape.axes[Axis].grain);
+    int64_t Own =
+        divideUp(Box.last[Axis] - Box.first[Axis] + 1, Shape.axes[Axis].grain);
     if ((Halved >> Axis & 1) != 0 && Own > Grains) {
       Longest = Axis;
       Grains = Own;
@@ -113,7 +113,8 @@ void TileWalk::runBox(uint32_t Part) {
   }
   Stretch Whole{Box.first[Longest], Box.last[Longest]};
   int64_t Middle = Whole.First + (Grains / 2 * Shape.axes[Longest].grain);
-  for (Stretch Half : {Stretch{Whole.First, Middle - 1}, {Middle, Whole.Last}}) {
+  for (Stretch Half :
+       {Stretch{Whole.First, Middle - 1}, {Middle, Whole.Last}}) {
     Box.first[Longest] = Half.First;
     Box.last[Longest] = Half.Last;
     if (Nest.mayHavePoints(Shape, Shape.axis_count, Box))

@@ -22,7 +22,8 @@ constexpr size_t StepsPerInstruction = 200;
 bool isSimpleArithmetic(const Instruction &I) {
   // A narrow value that is extended in a wide register.
   auto Raised = m_Shl(m_Value(), m_SpecificInt(32));
-  if (match(&I, m_AShr(m_CombineOr(Raised, m_Add(Raised, m_ConstantInt())), m_ConstantInt())))
+  if (match(&I, m_AShr(m_CombineOr(Raised, m_Add(Raised, m_ConstantInt())),
+                       m_ConstantInt())))
     return true;
   return isa<CastInst, GetElementPtrInst, OverflowingBinaryOperator,
              MinMaxIntrinsic>(I) ||
@@ -350,7 +351,8 @@ Expr Translator::computeTest(Value *Condition) {
   Expr Bit = signedValue(Condition);
   bool IsUnknown = Bit.asAtom() && Bit.asAtom()->Is == Atom::Variable;
   if (Where.contains(Condition) &&
-      (IsUnknown || !isa<PHINode, TruncInst>(Condition) || Bit.has(ExprNode::Loads)))
+      (IsUnknown || !isa<PHINode, TruncInst>(Condition) ||
+       Bit.has(ExprNode::Loads)))
     return {};
   return -Bit - 1;
 }

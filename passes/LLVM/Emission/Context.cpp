@@ -206,8 +206,8 @@ private:
                                  : B.CreateAnd(X, C - 1);
       Y = B.CreateBinaryIntrinsic(Intrinsic::smax, Y, B.getInt64(1));
       // Below zero, floor(x / y) is ~(~x / y).
-      Value *Sign = A.Operands[0].range().Lo >= 0 ? B.getInt64(0)
-                                                  : B.CreateAShr(X, 63);
+      Value *Sign =
+          A.Operands[0].range().Lo >= 0 ? B.getInt64(0) : B.CreateAShr(X, 63);
       Value *Floor = B.CreateXor(B.CreateUDiv(B.CreateXor(X, Sign), Y), Sign);
       return A.Is == Atom::Div ? Floor : B.CreateSub(X, B.CreateMul(Floor, Y));
     }

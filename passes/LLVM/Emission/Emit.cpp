@@ -56,14 +56,15 @@ void emit(const FunctionPlan &Plan, const Planner &Module) {
     Nests.emplace_back(R, Chosen, Module.FAM);
   std::list<LoopLaunch> Loops;
   for (const LoopRegion &R : Plan.Loops)
-    outlineLoop(R, Loops.emplace_back(R, *R.TheLoop, Chosen), [&](Outliner &Copy) {
-      SmallVector<NestLaunch *, 2> Within;
-      for (auto [Nest, Each] : zip(Plan.Nests, Nests))
-        if (R.keepsIntact(Nest))
-          Within.emplace_back(&Each)->insert(&Copy);
-      for (NestLaunch *Each : Within)
-        Each->mergeResults();
-    });
+    outlineLoop(R, Loops.emplace_back(R, *R.TheLoop, Chosen),
+                [&](Outliner &Copy) {
+                  SmallVector<NestLaunch *, 2> Within;
+                  for (auto [Nest, Each] : zip(Plan.Nests, Nests))
+                    if (R.keepsIntact(Nest))
+                      Within.emplace_back(&Each)->insert(&Copy);
+                  for (NestLaunch *Each : Within)
+                    Each->mergeResults();
+                });
   for (const FlowRegion &R : Plan.Flows)
     if (!R.isRecursive())
       outlineNestFlow(R, Loops.emplace_back(R, *R.Bodies[0].TheLoop, Chosen));

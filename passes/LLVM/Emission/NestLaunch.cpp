@@ -19,14 +19,16 @@ constexpr double LightShare = 0.002;
 
 class PartWriter {
 public:
-  PartWriter(const NestRegion &R, TileInputs &Inputs, FunctionAnalysisManager &FAM)
+  PartWriter(const NestRegion &R, TileInputs &Inputs,
+             FunctionAnalysisManager &FAM)
       : R(R), Inputs(Inputs), FAM(FAM) {}
 
   /// A heddle_part_code.
   Constant *write(const Part &P);
 
 private:
-  Constant *function(const Twine &Suffix, bool HasKernel, function_ref<void(TileWriter &)> Body);
+  Constant *function(const Twine &Suffix, bool HasKernel,
+                     function_ref<void(TileWriter &)> Body);
   static void writeShortcuts(TileWriter &W, const Part &P);
 
   const NestRegion &R;
@@ -37,17 +39,22 @@ private:
 Constant *PartWriter::function(const Twine &Suffix, bool HasKernel,
                                function_ref<void(TileWriter &)> Body) {
   IRBuilder<> B(R.Entry->getContext());
-  Function &F = *createHelper(*R.Entry->getParent(), ".heddle." + Twine(R.Number) + Suffix,
-                              SmallVector<Type *, 4>(4, B.getPtrTy()), B.getInt32Ty());
-  // Only kernels gain from the widest vectors: the other loops' are not aligned.
-  F.addFnAttr("min-legal-vector-width", utostr(HasKernel ? 8 * R.Tiles->For.VectorBytes : 0));
+  Function &F = *createHelper(
+      *R.Entry->getParent(), ".heddle." + Twine(R.Number) + Suffix,
+      SmallVector<Type *, 4>(4, B.getPtrTy()), B.getInt32Ty());
+  // Only kernels gain from the widest vectors: the other loops' are not
+  // aligned.
+  F.addFnAttr("min-legal-vector-width",
+              utostr(HasKernel ? 8 * R.Tiles->For.VectorBytes : 0));
   // The vectorizers think too well of these for rows that are side by side.
   if (F.getParent()->getTargetTriple().isX86())
-    F.addFnAttr("target-features",
-                join_items(",", "+prefer-no-gather,+prefer-no-scatter", F.getFnAttribute("target-features").getValueAsString()));
+    F.addFnAttr(
+        "target-features",
+        join_items(",", "+prefer-no-gather,+prefer-no-scatter",
+                   F.getFnAttribute("target-features").getValueAsString()));
   // The back end would otherwise contract or reorder on its own account.
-  for (const char *Loose : {"unsafe-fp-math", "no-signed-zeros-fp-math",
-                            "reciprocal-estimates"})
+  for (const char *Loose :
+       {"unsafe-fp-math", "no-signed-zeros-fp-math", "reciprocal-estimates"})
     F.removeFnAttr(Loose);
   TileWriter W(F, Inputs);
   Body(W);
@@ -73,7 +80,8 @@ void PartWriter::writeShortcuts(TileWriter &W, const Part &P) {
       Value *Holds = B.getTrue();
       for (Expr Fact : Each.Holds)
         Holds = B.CreateAnd(W.holds(Fact), Holds);
-      Own = B.CreateOr(B.CreateSelect(Holds, B.getInt32(Each.Axes), B.getInt32(0)), Own);
+      Own = B.CreateOr(
+          B.CreateSelect(Holds, B.getInt32(Each.Axes), B.getInt32(0)), Own);
     }
     Halved = B.CreateOr(Own, Halved);
     W.branch(B.CreateIsNull(Own), [&] {
@@ -82,20 +90,27 @@ void PartWriter::writeShortcuts(TileWriter &W, const Part &P) {
       else
         writeLoops(W, Quick.Loops, /*IsLight=*/false);
       B.CreateRet(B.getInt32(0));
-      B.SetInsertPoint(BasicBlock::Create(B.getContext(), "", B.GetInsertBlock()->getParent()));
+      B.SetInsertPoint(BasicBlock::Create(B.getContext(), "",
+                                          B.GetInsertBlock()->getParent()));
     });
   }
   B.CreateRet(Halved);
 }
 
 Constant *PartWriter::write(const Part &P) {
-  Constant *Quick = ConstantPointerNull::get(PointerType::getUnqual(R.Entry->getContext()));
+  Constant *Quick =
+      ConstantPointerNull::get(PointerType::getUnqual(R.Entry->getContext()));
   Constant *General = Quick;
   if (!P.Shortcuts.empty())
-    Quick = function(".quick", any_of(P.Shortcuts, [](auto &Each) { return Each.Blocked.has_value(); }), [&](TileWriter &W) { writeShortcuts(W, P); });
+    Quick =
+        function(".quick",
+                 any_of(P.Shortcuts,
+                        [](auto &Each) { return Each.Blocked.has_value(); }),
+                 [&](TileWriter &W) { writeShortcuts(W, P); });
   if (P.NeedsGeneral)
     General = function(".tile", /*HasKernel=*/false, [&](TileWriter &W) {
-      writeLoops(W, P.General, P.WarmCycles < LightShare * Inputs.Plan.Tiled.Warm);
+      writeLoops(W, P.General,
+                 P.WarmCycles < LightShare * Inputs.Plan.Tiled.Warm);
       W.B.CreateRet(W.B.getInt32(0));
     });
   return ConstantStruct::getAnon({Quick, General});
@@ -121,7 +136,8 @@ void addLimits(const Part &P, const Sets &Space, RegionContext &Context,
 NestLaunch::NestLaunch(const NestRegion &R, const Options &Chosen,
                        FunctionAnalysisManager &FAM)
     : R(R), Context(R.Entry->getDataLayout()),
-      Tables(*R.Entry->getParent(), R, Chosen, Context), In(R.Entry->getTerminator()) {
+      Tables(*R.Entry->getParent(), R, Chosen, Context),
+      In(R.Entry->getTerminator()) {
   const Nest &Model = R.Tiles->Model;
   TileInputs Inputs{Model, R.Tiles->Plan, Context};
   std::vector<heddle_phase> Phases;
@@ -162,20 +178,24 @@ NestLaunch::NestLaunch(const NestRegion &R, const Options &Chosen,
                  Tables.table(Arrays, "arrays"),
                  Tables.table(Parameters, "parameters")};
   for (uint32_t Word :
-       {uint32_t(Phases.size()), uint32_t(Limits.size()), uint32_t(Arrays.size()),
-        uint32_t(Parameters.size()), Context.node(R.Suits), Context.node(Model.DataBytes),
+       {uint32_t(Phases.size()), uint32_t(Limits.size()),
+        uint32_t(Arrays.size()), uint32_t(Parameters.size()),
+        Context.node(R.Suits), Context.node(Model.DataBytes),
         Context.node(R.Cycles), R.CacheBytes,
         R.IsSoleParallel ? uint32_t(HEDDLE_NEST_SOLE_PARALLEL) : 0})
-    Tail.Fields.push_back(ConstantInt::get(Type::getInt32Ty(In->getContext()), Word));
+    Tail.Fields.push_back(
+        ConstantInt::get(Type::getInt32Ty(In->getContext()), Word));
 }
 
 void NestLaunch::insert(Outliner *Copy) {
   auto Own = [&](Value *V) { return Copy ? Copy->get(V) : V; };
   auto &Exit = cast<BasicBlock>(*Own(R.Exit));
   // An empty block, which no other region claims.
-  BasicBlock *Join = Exit.splitBasicBlock(Exit.getFirstNonPHIIt(), "heddle.tiled");
+  BasicBlock *Join =
+      Exit.splitBasicBlock(Exit.getFirstNonPHIIt(), "heddle.tiled");
   Join->splitBasicBlock(Join->begin());
-  Way = Tables.insertLaunch(cast<Instruction>(*Own(In)), "heddle_run_nest", Own);
+  Way =
+      Tables.insertLaunch(cast<Instruction>(*Own(In)), "heddle_run_nest", Own);
   Tables.describe(Way, Tail);
   BranchInst::Create(Join, Way.Done);
   Originals.clear();

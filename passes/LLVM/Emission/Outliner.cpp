@@ -14,7 +14,8 @@ Function *createHelper(Function &Parent, const Twine &Name,
                        ArrayRef<Type *> Parameters, Type *Result) {
   LLVMContext &C = Parent.getContext();
   Function *Helper =
-      Function::Create(FunctionType::get(Result ? Result : Type::getVoidTy(C), Parameters, false),
+      Function::Create(FunctionType::get(Result ? Result : Type::getVoidTy(C),
+                                         Parameters, false),
                        GlobalValue::InternalLinkage, Parent.getName() + Name,
                        Parent.getParent());
   constexpr Attribute::AttrKind Inherited[] = {Attribute::UWTable,

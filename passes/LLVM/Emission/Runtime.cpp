@@ -69,7 +69,8 @@ void RegionTables::addLoopNodes(Expr Iterations,
   Count = Context.node(Iterations);
 }
 
-Launch RegionTables::insertLaunch(Instruction &Before, StringRef Entry, ValueMap Own) {
+Launch RegionTables::insertLaunch(Instruction &Before, StringRef Entry,
+                                  ValueMap Own) {
   LLVMContext &C = M.getContext();
   Function &Host = *Before.getFunction();
   Launch Way;
@@ -91,9 +92,9 @@ Launch RegionTables::insertLaunch(Instruction &Before, StringRef Entry, ValueMap
   Way.Site->setAlignment(Align(64));
 
   B.SetInsertPoint(Head);
-  B.SetCurrentDebugLocation(R.Place && &Host == &F ? R.Place : Before.getDebugLoc());
-  Value *Work =
-      B.CreateFreeze(expand(B, R.Work.Cycles, Own));
+  B.SetCurrentDebugLocation(R.Place && &Host == &F ? R.Place
+                                                   : Before.getDebugLoc());
+  Value *Work = B.CreateFreeze(expand(B, R.Work.Cycles, Own));
   LoadInst *Threshold = B.CreateAlignedLoad(B.getInt64Ty(), Way.Site, Align(8));
   Threshold->setAtomic(AtomicOrdering::Unordered);
   Value *Ask = B.CreateICmpSGE(Work, Threshold);

@@ -44,8 +44,9 @@ public:
   /// Splits the block at Before, and stores what the context has so far. Done
   /// is left without a terminator. In a copy of the code, Own gives the values.
   using ValueMap = llvm::function_ref<llvm::Value *(llvm::Value *)>;
-  Launch insertLaunch(llvm::Instruction &Before, llvm::StringRef Entry,
-                      ValueMap Own = [](llvm::Value *V) { return V; });
+  Launch insertLaunch(
+      llvm::Instruction &Before, llvm::StringRef Entry,
+      ValueMap Own = [](llvm::Value *V) { return V; });
 
   Descriptor loop(const LoopFunctions &Code, bool HasInner = false);
   Descriptor graph(const StepTables &Steps, llvm::Function &Run);

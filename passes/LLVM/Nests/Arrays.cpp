@@ -111,7 +111,8 @@ bool Arrays::addBulk(MemIntrinsic &Call) {
     return false;
 
   Block At = Own[0]->At;
-  Expr Size = Flow.Context.constant(int64_t(N.Layout->getTypeAllocSize(Element)));
+  Expr Size =
+      Flow.Context.constant(int64_t(N.Layout->getTypeAllocSize(Element)));
   Expr Left = Flow.describe(Call.getLength(), At, [](Expr) { return true; });
   Expr Offset = Flow.Context.constant(0);
   auto Step = [&](Expr Stride, bool MayBeOne) {
@@ -157,7 +158,8 @@ void Arrays::adoptRows() {
   for (size_t Round = 0; Round < MaxTables; ++Round)
     for (Use &U : Uses) {
       const Atom *Row = U.Root.asAtom();
-      auto *Earlier = Row ? dyn_cast_if_present<LoadInst>(Row->Source) : nullptr;
+      auto *Earlier =
+          Row ? dyn_cast_if_present<LoadInst>(Row->Source) : nullptr;
       if (!Row || (!Earlier && !isPointerLoad(*Row)))
         continue;
       Expr Guard = N.Guard;
@@ -168,9 +170,9 @@ void Arrays::adoptRows() {
           : Parses(Row->Operands[0]) ? Row->Operands[0]
                                      : Expr();
       append_range(Whole.Offsets, U.Offsets);
-      if (Address && any_of(Uses, [&](Use &Other) {
-            return Whole.hasSameRoot(Other);
-          }) && N.require(isZero(loadOf(Address, 64, true) - U.Root))) {
+      if (Address &&
+          any_of(Uses, [&](Use &Other) { return Whole.hasSameRoot(Other); }) &&
+          N.require(isZero(loadOf(Address, 64, true) - U.Root))) {
         U.Root = Whole.Root;
         U.Offsets = Whole.Offsets;
       } else {
@@ -181,7 +183,8 @@ void Arrays::adoptRows() {
 
 /// Finds the rows and the bytes that the uses cover.
 bool Arrays::measure(Group &G) {
-  auto Cover = [&](Expr &Least, Expr &Most, const Use &U, Expr E, int64_t Size) {
+  auto Cover = [&](Expr &Least, Expr &Most, const Use &U, Expr E,
+                   int64_t Size) {
     auto [Low, High] = Flow.boundsOf(E, U.At);
     Least = &U == G.Uses[0] ? Low : minOf(Least, Low);
     Most = &U == G.Uses[0] ? High + Size : maxOf(Most, High + Size);

@@ -31,7 +31,8 @@ struct Use {
 /// The uses of one array.
 struct Group {
   llvm::SmallVector<Use *, 8> Uses;
-  /// Each offset but the last is Start + Step * row, for a row in [First, Last].
+  /// Each offset but the last is Start + Step * row, for a row in [First,
+  /// Last].
   struct Table {
     int64_t Start, Step;
     Expr First, Last;
@@ -76,7 +77,8 @@ private:
 };
 
 /// The distances by which the offset moves as its indices step.
-void collectStrides(Expr Offset, const Shape &Flow, llvm::SmallVectorImpl<Expr> &Strides);
+void collectStrides(Expr Offset, const Shape &Flow,
+                    llvm::SmallVectorImpl<Expr> &Strides);
 /// Gives the uses of a written array their subscripts. In Subscripts.cpp.
 bool findSubscripts(Group &G, Shape &Flow);
 

@@ -1,5 +1,6 @@
-// Finds axes on which no dependence goes backwards. On each, a statement follows
-// one of its loops or subscripts, plus a shift and multiples of earlier axes:
+// Finds axes on which no dependence goes backwards. On each, a statement
+// follows one of its loops or subscripts, plus a shift and multiples of earlier
+// axes:
 //
 //   Jacobi   (t, i + 2t, j + 2t), and the second sweep one further on
 //   LU       (i, j, k), with the division at k = j
@@ -44,12 +45,14 @@ AxisSearch::AxisSearch(Part &P, Sets &Space) : P(P), Space(Space) {
   Turns.push_back(&P.lead());
   for (size_t Next = 0; Next < Turns.size(); ++Next)
     for (const Link &L : P.Links)
-      for (auto [Own, Other] : {std::pair(L.From, L.To), std::pair(L.To, L.From)})
+      for (auto [Own, Other] :
+           {std::pair(L.From, L.To), std::pair(L.To, L.From)})
         if (Own == Turns[Next] && !is_contained(Turns, Other))
           Turns.push_back(Other);
 }
 
-SmallVector<Axis::Position, 8> AxisSearch::optionsFor(const Statement &S) const {
+SmallVector<Axis::Position, 8>
+AxisSearch::optionsFor(const Statement &S) const {
   const Statement &Lead = *Turns[0];
   int Wanted = Trial.Of.at(&Lead).Loop;
   SmallVector<Position, 8> Options;
@@ -64,7 +67,10 @@ SmallVector<Axis::Position, 8> AxisSearch::optionsFor(const Statement &S) const 
   });
   // An edge of a grid lies where its subscript says.
   auto Add = [&](Expr At) {
-    if (none_of(Options, [&](auto &Old) { return (Old.At - At).asConstant() && Old.Loop >= 0; }) &&
+    if (none_of(Options,
+                [&](auto &Old) {
+                  return (Old.At - At).asConstant() && Old.Loop >= 0;
+                }) &&
         none_of(Options, [&](auto &Old) { return Old.At == At; }))
       Options.push_back({At});
   };
@@ -150,8 +156,8 @@ std::optional<Axis> AxisSearch::along(unsigned Loop) {
     return place(1);
   };
   if (!Search(0, 0)) {
-    // Skewing a sum's own loop would only cut the sum into more pieces. And more
-    // skew never hurts, so the most shows whether any will do.
+    // Skewing a sum's own loop would only cut the sum into more pieces. And
+    // more skew never hurts, so the most shows whether any will do.
     bool IsSpace = any_of(Lead.Writes, [&](const Assignment &W) {
       return W.To.address().mentions(Lead.Around[Loop]->Index);
     });

@@ -26,8 +26,8 @@ std::optional<unsigned> subscriptFor(unsigned Axis, ArrayRef<User> Users) {
   return std::nullopt;
 }
 
-std::optional<Tiling::Buffer> layOut(const Array &Temporary, ArrayRef<User> Users,
-                                     const Sets &Space) {
+std::optional<Tiling::Buffer> layOut(const Array &Temporary,
+                                     ArrayRef<User> Users, const Sets &Space) {
   const Phase &Own = *Users[0].During;
   SmallVector<unsigned, 4> Folded;
   if (all_of(Users, [&](const User &U) { return U.During == &Own; }))
@@ -54,7 +54,8 @@ std::optional<Tiling::Buffer> layOut(const Array &Temporary, ArrayRef<User> User
     if (size_t Axis = find(Folded, Number) - Folded.begin();
         Private && Axis < Folded.size()) {
       First = Space.box(Sets::Origin, Axis);
-      Length = minOf(Length, Context.constant(Users[0].In->Band[Axis].Size.size));
+      Length =
+          minOf(Length, Context.constant(Users[0].In->Band[Axis].Size.size));
     }
     for (Reference *R : References)
       R->Offset = R->Offset + (R->Subscripts[Number] - First) * Pitch;
@@ -77,13 +78,15 @@ bool layOutBuffers(Nest &N, Tiling &Plan) {
       for (const Statement *S : P.Statements)
         for (const Reference *R : S->references())
           if (R->To->Is == Array::Temporary)
-            Users[R->To].push_back({const_cast<Reference *>(R), S, &P, &During});
+            Users[R->To].push_back(
+                {const_cast<Reference *>(R), S, &P, &During});
       for (const Shortcut &Quick : P.Shortcuts)
         if (Quick.Blocked)
           Packed = std::max(Packed, packingOffsets(*Quick.Blocked).back());
     }
   if (Packed)
-    Plan.Buffers.push_back({nullptr, N.Space.Context.constant(int64_t(Packed)), true});
+    Plan.Buffers.push_back(
+        {nullptr, N.Space.Context.constant(int64_t(Packed)), true});
   for (auto &[Temporary, All] : Users) {
     std::optional<Tiling::Buffer> Own = layOut(*Temporary, All, N.Space);
     if (!Own)

@@ -102,7 +102,8 @@ Rates ratesOf(const Statement &S, const Sweep &Way, unsigned VectorBytes,
     Sum.Scalar += Cycles;
     Sum.Vector += Moves <= Stride::Backward ? 1.5 * Cycles / Lanes : 3 * Cycles;
     if (Moves == Stride::Far && none_of(Leaping, [&](const Reference *Other) {
-          std::optional<int64_t> Gap = (Other->address() - R.address()).asConstant();
+          std::optional<int64_t> Gap =
+              (Other->address() - R.address()).asConstant();
           return Gap && std::abs(*Gap) < LineBytes;
         }))
       Leaping.push_back(&R);
@@ -116,7 +117,8 @@ Rates ratesOf(const Statement &S, const Sweep &Way, unsigned VectorBytes,
                          [&](auto &W) { return W.To.isSameAs(Op->From); })
         : Op->Is == Operation::Number
             ? stepped(Op->Value, S, Way, 1) != Op->Value
-            : any_of(Op->Operands, [&](auto *X) { return Varying.contains(X); }))
+            : any_of(Op->Operands,
+                     [&](auto *X) { return Varying.contains(X); }))
       Varying.insert(Op);
     if (Op->Is == Operation::Read || !Varying.contains(Op))
       continue;
@@ -166,8 +168,8 @@ Stride strideOf(const Reference &R, const Statement &S, const Sweep &Way) {
 
 double throughputOf(const Operation &Op) {
   if (Op.Is != Operation::Compute)
-    return Op.Is == Operation::Choice  ? 1
-           : Op.Is == Operation::Fused ? 0.5
+    return Op.Is == Operation::Choice   ? 1
+           : Op.Is == Operation::Fused  ? 0.5
            : Op.Is == Operation::Number ? 0.3
                                         : 0;
   const auto &I = cast<Instruction>(*Op.Source);
@@ -203,16 +205,20 @@ void estimate(Sweep &Way, const Statement &S, bool IsShort, const Target &For) {
   Way.Cycles = Way.Vectorizes ? Cycles : std::max(Cycles, Own.Latency);
 }
 
-void tryJamming(Sweep &Way, unsigned Outer, const Statement &S, const Target &For) {
+void tryJamming(Sweep &Way, unsigned Outer, const Statement &S,
+                const Target &For) {
   if (!Way.Leaps || !Way.Independent || Way.Vectorizes || Way.Against >= 0 ||
       S.code().size() > MaxJammed)
     return;
   // Each row takes a register for each address, and for each value carried.
-  double Addresses = ratesOf(S, Way, For.VectorBytes, /*IsOriginal=*/false).Leaps;
+  double Addresses =
+      ratesOf(S, Way, For.VectorBytes, /*IsOriginal=*/false).Leaps;
   Way.Jam = Addresses + double(S.Writes.size()) <= 2 ? 8 : 4;
-  Rates Row = ratesOf(S, Sweep{int(Outer)}, For.VectorBytes, /*IsOriginal=*/false);
-  Way.Cycles = std::min(Way.Cycles, std::max(Row.Scalar + Row.Leaps * LongLeap / Way.Jam,
-                                             Row.Latency / Way.Jam));
+  Rates Row =
+      ratesOf(S, Sweep{int(Outer)}, For.VectorBytes, /*IsOriginal=*/false);
+  Way.Cycles =
+      std::min(Way.Cycles, std::max(Row.Scalar + Row.Leaps * LongLeap / Way.Jam,
+                                    Row.Latency / Way.Jam));
 }
 
 Reach::Reach(const Members &Statements) {
@@ -232,14 +238,16 @@ Reach::Reach(const Members &Statements) {
           New.Copies = 2;
           continue;
         }
-        Expr Step = substitute(R->address(), L->Index, L->index() + 1) - R->address();
+        Expr Step =
+            substitute(R->address(), L->Index, L->index() + 1) - R->address();
         Step = leansNegative(Step) ? -Step : Step;
         // Loops that move it by the same distance add up, as in a[i + k].
         size_t Same = find(Steps, Step) - Steps.begin();
         if (Same == Steps.size()) {
           Steps.push_back(Step);
-          New.Dimensions.emplace_back(
-              0, Moves == Stride::Far ? LineBytes : double(Step.constantTerm()));
+          New.Dimensions.emplace_back(0, Moves == Stride::Far
+                                             ? LineBytes
+                                             : double(Step.constantTerm()));
         }
         New.Dimensions[Same].first |= 1 << Depth;
       }
@@ -318,11 +326,12 @@ Tiling::Estimate estimateOriginal(Nest &N, ArrayRef<Link> Links,
     Members &Together = Neighbours[Body[0]->Around[Reusing]];
     double Before = Reach(Together).bytes(From(Reusing), /*Moved=*/true);
     append_range(Together, Body);
-    double Moved = Reach(Together).bytes(From(Reusing), /*Moved=*/true) - Before;
+    double Moved =
+        Reach(Together).bytes(From(Reusing), /*Moved=*/true) - Before;
     double Volume = Body[0]->volume();
     Sum.Warm += Volume * Cycles;
-    Sum.Cold += Volume * withTraffic(Cycles + waitsOf(All, L->Trips),
-                                     Moved / Points);
+    Sum.Cold +=
+        Volume * withTraffic(Cycles + waitsOf(All, L->Trips), Moved / Points);
   }
   return Sum;
 }

@@ -19,12 +19,13 @@ uint64_t bytesOf(const llvm::Type *T);
 /// of independent ones.
 double throughputOf(const Operation &Op);
 
-/// Completes a sweep whose direction and independence are set. IsShort says that
-/// a tile can cut it.
+/// Completes a sweep whose direction and independence are set. IsShort says
+/// that a tile can cut it.
 void estimate(Sweep &Way, const Statement &S, bool IsShort, const Target &For);
 
 /// For an estimated sweep along an axis, within that other loop.
-void tryJamming(Sweep &Way, unsigned Outer, const Statement &S, const Target &For);
+void tryJamming(Sweep &Way, unsigned Outer, const Statement &S,
+                const Target &For);
 
 /// How much memory some statements touch.
 class Reach {

@@ -32,7 +32,8 @@ bool canWiden(const Operation &Op) {
     return isa<MinMaxIntrinsic>(Call) ||
            is_contained({Intrinsic::fmuladd, Intrinsic::fma, Intrinsic::fabs,
                          Intrinsic::abs, Intrinsic::minnum, Intrinsic::maxnum,
-                         Intrinsic::sqrt, Intrinsic::copysign, Intrinsic::ctpop},
+                         Intrinsic::sqrt, Intrinsic::copysign,
+                         Intrinsic::ctpop},
                         Call->getIntrinsicID());
   // A lane at the edge may see values that the program never puts together.
   return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst,
@@ -62,7 +63,8 @@ private:
   const Target &For;
   unsigned Across, Down, Steps = 0;
   SmallPtrSet<const Operation *, 16> Seen;
-  /// For each step: the cycles for a vector, and the loads for a vector and row.
+  /// For each step: the cycles for a vector, and the loads for a vector and
+  /// row.
   double Work = 0, StripLoads = 0, RowLoads = 0;
 };
 
@@ -87,7 +89,8 @@ bool Shaper::visit(const Operation &Op) {
     return true;
   }
   if (!(Uses & Across)) {
-    bool IsHandy = IsRead && (strideOf(Op.From, S, K.Steps.back()) != Stride::Far);
+    bool IsHandy =
+        IsRead && (strideOf(Op.From, S, K.Steps.back()) != Stride::Far);
     if (Uses & Steps && !IsHandy && (Uses & Down || !IsRead) && Packs)
       K.PackedDown.push_back(&Op);
     RowLoads += Uses & Down && Uses & Steps ? 1 : 0;
@@ -109,7 +112,8 @@ bool Shaper::visit(const Operation &Op) {
   }
   double Cycles = throughputOf(Op);
   Work += Cycles > 2 ? Cycles * K.Lanes / 2 : Cycles;
-  return canWiden(Op) && all_of(Op.Operands, [&](auto *X) { return visit(*X); });
+  return canWiden(Op) &&
+         all_of(Op.Operands, [&](auto *X) { return visit(*X); });
 }
 
 /// The most that one operation on the sums needs at once.
@@ -140,11 +144,13 @@ double Shaper::cycles(unsigned Vectors, unsigned Rows) const {
   double Block = Vectors * Rows;
   double Loads = double(K.PackedAcross.size()) * Vectors + RowLoads * Rows +
                  2 * StripLoads * Block;
-  double Step = std::max({Work * Block, 0.5 * Loads, 8 * Work}) + 0.15 * Loads + 0.5;
+  double Step =
+      std::max({Work * Block, 0.5 * Loads, 8 * Work}) + 0.15 * Loads + 0.5;
   double Count = 1;
   for (unsigned Loop : K.Steps)
     Count *= S.trips(Loop);
-  Step += (20 + Block * (K.SumsInStrips ? 2 : 3 * K.Lanes)) / std::min(Count, 256.0);
+  Step += (20 + Block * (K.SumsInStrips ? 2 : 3 * K.Lanes)) /
+          std::min(Count, 256.0);
   auto Used = [&](unsigned Loop, double Size) {
     double Trips = S.trips(Loop);
     return Trips / (std::ceil(Trips / Size) * Size);
@@ -155,8 +161,8 @@ double Shaper::cycles(unsigned Vectors, unsigned Rows) const {
   for (const Operation *Op : K.PackedAcross)
     Each += (K.InStrips.contains(Op) ? 0.7 : 1.5) /
             std::min(S.trips(K.Down), 256.0);
-  return Each + 1.5 * double(K.PackedDown.size()) /
-                    std::min(S.trips(K.Across), 256.0);
+  return Each +
+         1.5 * double(K.PackedDown.size()) / std::min(S.trips(K.Across), 256.0);
 }
 
 bool Shaper::chooseBlock() {
@@ -233,7 +239,8 @@ std::optional<Kernel> chooseKernel(const Statement &S, const Part &P,
   std::optional<Kernel> Best;
   for (unsigned Across : reverse(Own))
     for (unsigned Down : reverse(Own)) {
-      if (Across == Down || !P.axisOf(S, int(Across)) || !P.axisOf(S, int(Down)))
+      if (Across == Down || !P.axisOf(S, int(Across)) ||
+          !P.axisOf(S, int(Down)))
         continue;
       Start.Across = Across;
       Start.Down = Down;

@@ -38,9 +38,11 @@ Set inOrder(Sets &Space, const Set &Pairs, Earlier Which, unsigned Equal,
   ExprContext &Context = Space.Context;
   Set Same = Pairs, Result = Pairs.where(Context.constant(-1));
   for (unsigned Depth = 0; Depth < Common; ++Depth) {
-    Expr Ahead = Context.of(Space.twin(Depth)) - Context.of(Pairs.axes()[Depth]);
+    Expr Ahead =
+        Context.of(Space.twin(Depth)) - Context.of(Pairs.axes()[Depth]);
     if (Depth >= Equal)
-      Result = Result | Same.where((Which == Earlier::First ? Ahead : -Ahead) - 1);
+      Result =
+          Result | Same.where((Which == Earlier::First ? Ahead : -Ahead) - 1);
     Same = Same.whereZero(Ahead);
   }
   return Ties ? Result | Same : Result;
@@ -68,7 +70,8 @@ std::vector<Link> findLinks(Nest &N) {
         continue;
       // Strides have done their work once they have ruled out whole pieces.
       Set Ordered =
-          inOrder(N.Space, *Pairs, Earlier::First, 0, Common, First < Second).filled();
+          inOrder(N.Space, *Pairs, Earlier::First, 0, Common, First < Second)
+              .filled();
       if (!Ordered.isEmpty())
         Links.push_back({&From, &To, Ordered});
     }
@@ -85,7 +88,9 @@ std::vector<Link> linksWithin(const Members &Some, ArrayRef<Link> Links) {
 
 std::vector<Members> components(const Members &All, ArrayRef<Link> Links) {
   size_t Count = All.size();
-  auto NumberOf = [&](const Statement *S) { return find(All, S) - All.begin(); };
+  auto NumberOf = [&](const Statement *S) {
+    return find(All, S) - All.begin();
+  };
   std::vector<BitVector> Needs(Count, BitVector(Count));
   for (const Link &L : Links)
     Needs[NumberOf(L.To)].set(NumberOf(L.From));

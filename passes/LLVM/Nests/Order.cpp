@@ -99,7 +99,8 @@ std::optional<Order::Entry> Orderer::tryLoops(const Statement &S,
   return Result;
 }
 
-Order::Entry Orderer::alone(const Statement &S, const Link *Own, unsigned Outer) {
+Order::Entry Orderer::alone(const Statement &S, const Link *Own,
+                            unsigned Outer) {
   SmallVector<unsigned, 4> Free, Time;
   for (unsigned Loop = 0; Loop < S.Around.size(); ++Loop)
     if (!(Outer >> Loop & 1))
@@ -114,8 +115,8 @@ Order::Entry Orderer::alone(const Statement &S, const Link *Own, unsigned Outer)
     return *Best;
   }
   auto Consider = [&](ArrayRef<unsigned> Loops, int64_t Slope) {
-    Sweep Ideal{int(Loops.end()[Slope ? -2 : -1]), Slope ? int(Loops.back()) : -1,
-                Slope};
+    Sweep Ideal{int(Loops.end()[Slope ? -2 : -1]),
+                Slope ? int(Loops.back()) : -1, Slope};
     Ideal.Independent = true;
     estimate(Ideal, S, true, For);
     tryJamming(Ideal, Loops.end()[-2], S, For);
@@ -144,7 +145,8 @@ std::optional<Order> Orderer::tryShared(const Axis &Shared, const Members &All,
   std::vector<Link> Left;
   bool Carries = false;
   for (const Link &L : Links) {
-    Expr Step = L.distance(Space, Shared.Of.at(L.From).At, Shared.Of.at(L.To).At);
+    Expr Step =
+        L.distance(Space, Shared.Of.at(L.From).At, Shared.Of.at(L.To).At);
     if (!L.Pairs.where(-Step - 1).isEmpty())
       return std::nullopt;
     Carries = Carries || !L.Pairs.where(Step - 1).isEmpty();
@@ -221,12 +223,14 @@ Order Orderer::order(const Members &All, ArrayRef<Link> Links,
   Order Result;
   for (auto [Number, Some] : enumerate(components(All, Links))) {
     std::vector<Link> Own = linksWithin(Some, Links);
-    Order Inner = Some.size() > 1
-                      ? together(Some, Own, Outer)
-                      : Order{{alone(*Some[0], Own.empty() ? nullptr : Own.data(),
-                                     Outer.lookup(Some[0]))}};
+    Order Inner =
+        Some.size() > 1
+            ? together(Some, Own, Outer)
+            : Order{{alone(*Some[0], Own.empty() ? nullptr : Own.data(),
+                           Outer.lookup(Some[0]))}};
     for (Order::Entry &Each : Inner.Entries) {
-      Each.Time.insert(Each.Time.begin(), Space.Context.constant(int64_t(Number)));
+      Each.Time.insert(Each.Time.begin(),
+                       Space.Context.constant(int64_t(Number)));
       ++Each.Inner.Position;
       Result.Entries.push_back(std::move(Each));
     }

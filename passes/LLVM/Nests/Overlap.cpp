@@ -85,10 +85,11 @@ bool Separator::inspect() {
           Own = floorDiv(Number, Each);
           Number = Number - Own * Each;
         }
-        Row = loadOf(Row + (Own + Rows.First) * Rows.Step + Rows.Start, 64, true);
+        Row =
+            loadOf(Row + (Own + Rows.First) * Rows.Step + Rows.Start, 64, true);
       }
-      Expr Owner = Context.index() * int64_t(MaxListings) +
-                   int64_t(Extents.size() / 5);
+      Expr Owner =
+          Context.index() * int64_t(MaxListings) + int64_t(Extents.size() / 5);
       Extents.append({rowCount(*G), Row + G->Begin, Row + G->End,
                       G->isWritten() ? Owner : Context.constant(-1),
                       Context.constant(G->isWritten())});
@@ -146,12 +147,12 @@ std::optional<Refusal> keepApart(ArrayRef<Group> Groups,
       Flow.N.DataBytes = More;
     for (const Group &Y : Groups.drop_front(Index))
       if (!Guard.separate(X, Y))
-        return Refusal{"Alias",
-                       describe(asAccess(*X.Uses[0],
-                                         stripOffsets(X.Uses[0]->Pointer))) +
-                           " may overlap " +
-                           describe(asAccess(*Y.Uses[0],
-                                             stripOffsets(Y.Uses[0]->Pointer)))};
+        return Refusal{
+            "Alias",
+            describe(asAccess(*X.Uses[0], stripOffsets(X.Uses[0]->Pointer))) +
+                " may overlap " +
+                describe(
+                    asAccess(*Y.Uses[0], stripOffsets(Y.Uses[0]->Pointer)))};
   }
   if (!Guard.inspect())
     return Refusal{"Budget", "it has too many tables of rows"};

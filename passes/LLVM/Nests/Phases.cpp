@@ -1,5 +1,6 @@
-// Fusion, tile by tile. The heaviest part keeps the axes that suit it, and takes
-// in the parts that it exchanges data with, if they can follow those axes.
+// Fusion, tile by tile. The heaviest part keeps the axes that suit it, and
+// takes in the parts that it exchanges data with, if they can follow those
+// axes.
 #include "Choices.h"
 #include "llvm/ADT/BitVector.h"
 
@@ -122,21 +123,23 @@ bool Fuser::follows(const Group &G, unsigned Shared, size_t Number,
   return Touches;
 }
 
-/// Gives up the parallel axes that the part cannot follow, if that keeps a large
-/// temporary array within the tiles.
+/// Gives up the parallel axes that the part cannot follow, if that keeps a
+/// large temporary array within the tiles.
 void Fuser::narrowFor(Group &G, size_t Number) {
   const Part &Seed = Parts[G.Numbers[0]];
   const Statement &Lead = Seed.lead();
   const Array *Sums = Lead.Writes[0].To.To;
-  if (G.IsWavefront || Sums->Is != Array::Temporary || Sums->Ranges.size() < 2 ||
+  if (G.IsWavefront || Sums->Is != Array::Temporary ||
+      Sums->Ranges.size() < 2 ||
       none_of(Parts[Number].lead().references(),
               [&](const Reference *R) { return R->To == Sums; }))
     return;
   SmallVector<unsigned, 4> Kept;
   double Points = 1;
   for (unsigned Shared = 0; Shared < G.Spread; ++Shared)
-    if (any_of(Parts[Number].Band,
-               [&](const Axis &Own) { return follows(G, Shared, Number, Own); })) {
+    if (any_of(Parts[Number].Band, [&](const Axis &Own) {
+          return follows(G, Shared, Number, Own);
+        })) {
       Kept.push_back(Shared);
       Points *= Lead.trips(Seed.Band[Shared].Of.at(&Lead).Loop);
     }
@@ -157,9 +160,10 @@ bool Fuser::absorb(Group &G, size_t Number) {
   SmallVector<Axis, 3> Band = Parts[Number].Band;
   unsigned Shared = 0;
   for (; Shared < std::min<size_t>(G.AxisCount, Band.size()); ++Shared) {
-    auto *Match = std::find_if(Band.begin() + Shared, Band.end(), [&](Axis &Own) {
-      return follows(G, Shared, Number, Own);
-    });
+    auto *Match =
+        std::find_if(Band.begin() + Shared, Band.end(), [&](Axis &Own) {
+          return follows(G, Shared, Number, Own);
+        });
     if (Match == Band.end())
       break;
     std::rotate(Band.begin() + Shared, Match, Match + 1);
@@ -178,25 +182,29 @@ bool Fuser::absorb(Group &G, size_t Number) {
 std::vector<Phase> Fuser::run() {
   auto Left = to_vector(seq(Parts.size()));
   sort(Left, [&](size_t A, size_t B) {
-    return std::pair(-Parts[A].WarmCycles, A) < std::pair(-Parts[B].WarmCycles, B);
+    return std::pair(-Parts[A].WarmCycles, A) <
+           std::pair(-Parts[B].WarmCycles, B);
   });
   std::vector<Group> Groups;
   while (!Left.empty()) {
     Group &G = Groups.emplace_back(seed(Left[0]));
     Left.erase(Left.begin());
-    for (size_t Before = 0; std::exchange(Before, G.Numbers.size()) != G.Numbers.size();)
+    for (size_t Before = 0;
+         std::exchange(Before, G.Numbers.size()) != G.Numbers.size();)
       erase_if(Left, [&](size_t Number) { return absorb(G, Number); });
   }
   // What a group needs includes all that those before it need.
   sort(Groups, [&](const Group &A, const Group &B) {
     auto Key = [&](const Group &G) {
-      return std::tuple(Needs[G.Numbers[0]].find_last(), Needs[G.Numbers[0]].count(), G.Numbers[0]);
+      return std::tuple(Needs[G.Numbers[0]].find_last(),
+                        Needs[G.Numbers[0]].count(), G.Numbers[0]);
     };
     return Key(A) < Key(B);
   });
   std::vector<Phase> Phases;
   for (Group &G : Groups) {
-    Phase &New = Phases.emplace_back(Phase{{}, G.AxisCount, G.Spread, G.IsWavefront, {}});
+    Phase &New = Phases.emplace_back(
+        Phase{{}, G.AxisCount, G.Spread, G.IsWavefront, {}});
     for (size_t Number : drop_begin(G.Numbers))
       for (unsigned Shared = 0; Shared < G.AxisCount; ++Shared)
         Parts[Number].Band[Shared].Size = Parts[G.Numbers[0]].Band[Shared].Size;
@@ -225,7 +233,8 @@ std::optional<heddle_phase_wait> waitFor(const Phase &Earlier, const Phase &Own,
   heddle_phase_wait Wait{};
   fill(Wait.axes, -1);
   for (unsigned Theirs = 0; Theirs < Earlier.Spread; ++Theirs)
-    for (unsigned Mine = 0; Mine < Own.Spread && Wait.axes[Theirs] < 0; ++Mine) {
+    for (unsigned Mine = 0; Mine < Own.Spread && Wait.axes[Theirs] < 0;
+         ++Mine) {
       int64_t Least = MaxReach, Most = -MaxReach;
       for (const Link *L : Between) {
         Expr Distance = L->distance(

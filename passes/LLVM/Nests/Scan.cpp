@@ -27,7 +27,8 @@ private:
   static constexpr uint64_t FirstRank = 2;
 
   isl_id *name(const char *Text, size_t Number) const {
-    return isl_id_alloc(Owner.Solver, Text, reinterpret_cast<void *>(Number + 1));
+    return isl_id_alloc(Owner.Solver, Text,
+                        reinterpret_cast<void *>(Number + 1));
   }
   size_t numberIn(isl_ast_expr *Name);
   isl_map *timesOf(const Timed &Each, size_t Number);
@@ -112,7 +113,8 @@ Expr Scanner::read(isl_ast_expr *E) {
     Result = operation(E);
   } else if (isl_ast_expr_get_type(E) == isl_ast_expr_int) {
     isl_val *V = isl_ast_expr_int_get_val(E);
-    if (V && isl_val_cmp_si(V, INT64_MAX) < 0 && isl_val_cmp_si(V, -INT64_MAX) > 0)
+    if (V && isl_val_cmp_si(V, INT64_MAX) < 0 &&
+        isl_val_cmp_si(V, -INT64_MAX) > 0)
       Result = Context.constant(isl_val_get_num_si(V));
     isl_val_free(V);
   } else if (isl_id *Id = isl_ast_expr_id_get_id(E)) {

@@ -110,8 +110,12 @@ void Expander::expand(unsigned Depth) {
       const Operation &Value = N.Operations.emplace_back(Operation{
           Operation::Read, Before.Element, {}, nullptr, {}, *Write.At, Points});
       if (!Points.isEmpty())
-        All.push_back({S.Around, Points, S.Position, nullptr,
-                       {{Before, &Value}}, S.Place});
+        All.push_back({S.Around,
+                       Points,
+                       S.Position,
+                       nullptr,
+                       {{Before, &Value}},
+                       S.Place});
     }
     All[Own] = S;
   }

@@ -69,7 +69,8 @@ void Segments::cut(BasicBlock *BB) {
     } else if (auto *Store = dyn_cast<StoreInst>(&I)) {
       erase_if(Open->Writes,
                [&](const Write &Dead) { return Dead.To.isSameAs(Own->Named); });
-      Open->Writes.push_back({Own->Named, resolve(Store->getValueOperand()), &I});
+      Open->Writes.push_back(
+          {Own->Named, resolve(Store->getValueOperand()), &I});
     } else if (const Write *Source =
                    Own ? lastWriteTo(Own->Named, *Open) : nullptr) {
       if (Source->To.isSameAs(Own->Named))
@@ -133,9 +134,10 @@ bool Segments::lasts(const Place &Where, const Set &Points, const Loops &Around,
     for (const Write &W :
          drop_begin(Each.Writes, &Each == Where.Since ? Where.NextWrite : 0))
       if (W.To.To == Where.At.To && !W.Idle &&
-          !inOrder(Flow.N.Space,
-                   meetings(Flow.N.Space, Points, Where.At, Each.At.Points, W.To),
-                   Earlier::Second, Shared.size(), Common, Precedes)
+          !inOrder(
+               Flow.N.Space,
+               meetings(Flow.N.Space, Points, Where.At, Each.At.Points, W.To),
+               Earlier::Second, Shared.size(), Common, Precedes)
                .isEmpty())
         return false;
   }

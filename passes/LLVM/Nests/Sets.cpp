@@ -252,8 +252,9 @@ Set Set::filled() const {
     if (isl_basic_set_is_empty(Piece) == isl_bool_true)
       isl_basic_set_free(Piece);
     else
-      All = isl_set_union(All, isl_set_from_basic_set(isl_basic_set_remove_redundancies(
-                                   isl_basic_set_remove_divs(Piece))));
+      All = isl_set_union(
+          All, isl_set_from_basic_set(isl_basic_set_remove_redundancies(
+                   isl_basic_set_remove_divs(Piece))));
   }
   isl_basic_set_list_free(List);
   return {Owner, All, Along};

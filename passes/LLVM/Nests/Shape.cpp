@@ -31,7 +31,8 @@ Expr withSmallFactors(Expr X, Expr By) {
   if (!X || Modulus <= 0)
     return floorMod(X, By);
   X = Rewriter([&](const Atom &A, Rewriter &) {
-    return A.Is == Atom::Mod && A.Operands[1] == By ? A.Operands[0] : X.context().of(&A);
+    return A.Is == Atom::Mod && A.Operands[1] == By ? A.Operands[0]
+                                                    : X.context().of(&A);
   })(X);
   SmallVector<Term, 4> Terms;
   for (const Term &T : X.terms())
@@ -39,15 +40,16 @@ Expr withSmallFactors(Expr X, Expr By) {
   return floorMod(X.context().polynomial(Terms), By);
 }
 
-/// The dimension whose stride in bytes the atom is, if it is read from the right
-/// place in a Fortran descriptor.
+/// The dimension whose stride in bytes the atom is, if it is read from the
+/// right place in a Fortran descriptor.
 std::optional<int64_t> dimensionOf(const Atom &A, Translator &Values) {
   constexpr int64_t FirstStride = 40, PerDimension = 24, MaxRank = 7;
   auto *Load = dyn_cast_if_present<LoadInst>(A.Source);
   Expr Address = A.Is == Atom::Load ? A.Operands[0]
-                 : Load             ? Values.signedValue(Load->getPointerOperand())
-                                    : Expr();
-  int64_t Place = Address.isInvariant() ? Address.constantTerm() - FirstStride : -1;
+                 : Load ? Values.signedValue(Load->getPointerOperand())
+                        : Expr();
+  int64_t Place =
+      Address.isInvariant() ? Address.constantTerm() - FirstStride : -1;
   if (Place < 0 || Place % PerDimension || Place / PerDimension >= MaxRank)
     return std::nullopt;
   return Place / PerDimension;
@@ -131,20 +133,22 @@ std::optional<Expr> Shape::plainAtom(const Atom &A, Rewriter &Self,
     return Range.require(Of(0)) ? Relying(Of(1)) : Expr();
   case Atom::Wrap:
     if (A.Bits == 1)
-      return withSmallFactors(stripWraps(Of(0), 1), Context.constant(2)) * (A.Signed ? -1 : 1);
+      return withSmallFactors(stripWraps(Of(0), 1), Context.constant(2)) *
+             (A.Signed ? -1 : 1);
     return Relying(Range.unwrap(wrap(Of(0), A.Bits, A.Signed)));
   case Atom::Max:
   case Atom::Min:
     for (unsigned Side : {0, 1})
-      if (Expr Larger = Of(Side) - Of(1 - Side);
-          Of(1 - Side).asConstant() && asksForSize(Larger) &&
-          Range.require(Larger))
+      if (Expr Larger = Of(Side) - Of(1 - Side); Of(1 - Side).asConstant() &&
+                                                 asksForSize(Larger) &&
+                                                 Range.require(Larger))
         return Relying(Of(A.Is == Atom::Max ? Side : 1 - Side));
     return std::nullopt;
   case Atom::Select: {
     if (Expr Later = withoutCarrying(Of(0), Of(1), Of(2)))
       return Later;
-    if (Expr Test = Of(0); Interval{-1, 0}.contains(Test.range()) && (Of(1) - Of(2)).asConstant())
+    if (Expr Test = Of(0);
+        Interval{-1, 0}.contains(Test.range()) && (Of(1) - Of(2)).asConstant())
       return Of(1) + (Of(1) - Of(2)) * Test;
     // A signed division, of what is never negative in practice.
     const Atom *Then = Of(1).asAtom();
@@ -159,9 +163,8 @@ std::optional<Expr> Shape::plainAtom(const Atom &A, Rewriter &Self,
 }
 
 Expr Shape::plain(Expr E, const Block &At) {
-  return Rewriter([&](const Atom &A, Rewriter &Self) {
-    return plainAtom(A, Self, At);
-  })(E);
+  return Rewriter(
+      [&](const Atom &A, Rewriter &Self) { return plainAtom(A, Self, At); })(E);
 }
 
 Expr Shape::describe(Value *V, const Block &At,
@@ -215,7 +218,8 @@ void Shape::assumeStrides() {
     LoadSet Needed = Values.takeSteering();
     if (!Address)
       continue;
-    Expr Bytes = Context.constant(int64_t(N.Layout->getTypeAllocSize(getLoadStoreType(I))));
+    Expr Bytes = Context.constant(
+        int64_t(N.Layout->getTypeAllocSize(getLoadStoreType(I))));
     // Flang's version for contiguous columns counts in elements.
     SmallVector<Term, 8> Terms(Address.terms());
     for (const Term &T : Address.terms())
@@ -268,20 +272,23 @@ void Shape::guessRoles(ArrayRef<Expr> Lengths) {
   };
   size_t Depth = 0;
   for (BasicBlock *BB : Code.Blocks)
-    Depth = std::max<size_t>(Depth, View.LI.getLoopDepth(BB) - View.LI.getLoopDepth(Code.Entry));
+    Depth = std::max<size_t>(Depth, View.LI.getLoopDepth(BB) -
+                                        View.LI.getLoopDepth(Code.Entry));
   Size = Depth < 3 ? 4000 : Depth == 3 ? 1000 : 160;
   forEachAtom(Lengths, [&](const Atom &A) {
     if (Has(&A, -1))
-      Guesses[&A] = Context.constant(
-          int64_t(Has(&A, 1) && !isa_and_nonnull<PHINode>(A.Source) ? Window : Size / 2));
+      Guesses[&A] = Context.constant(int64_t(
+          Has(&A, 1) && !isa_and_nonnull<PHINode>(A.Source) ? Window
+                                                            : Size / 2));
   });
 }
 
 double Shape::guess(Expr E) const {
   return typicalValue(Rewriter([&](const Atom &A, Rewriter &) {
                         auto Found = Guesses.find(&A);
-                        return Found == Guesses.end() ? std::nullopt
-                                                      : std::optional(Found->second);
+                        return Found == Guesses.end()
+                                   ? std::nullopt
+                                   : std::optional(Found->second);
                       })(E),
                       Size);
 }
@@ -294,20 +301,21 @@ Expr Shape::startOfIndex(const Loop &L, const Block &Before) {
   for (PHINode &Phi : L.getHeader()->phis()) {
     Expr Guard = N.Guard;
     Values.takeSteering();
-    auto [Step, Start] = stripWraps(Values.signedValue(&Phi), 32).split(Counter);
+    auto [Step, Start] =
+        stripWraps(Values.signedValue(&Phi), 32).split(Counter);
     int64_t Sign = Step.asConstant().value_or(0);
     if (!Phi.getType()->isIntegerTy() || std::abs(Sign) != 1 ||
         !Values.takeSteering().empty())
       continue;
     Start = plain(Start * Sign, Before);
     // An offset into an array is no index.
-    bool Suits = N.Guard && isAffine(Start) && isWithin(Start, Before.Around) &&
-                 all_of(Start.terms(), [](const Term &T) {
-                   return T.Factors.empty() ||
-                          (T.Factors.size() == 1 &&
-                           std::abs(T.Coefficient) == 1 &&
-                           (T.Factors[0]->IsCounter || !T.Factors[0]->Innermost));
-                 });
+    bool Suits =
+        N.Guard && isAffine(Start) && isWithin(Start, Before.Around) &&
+        all_of(Start.terms(), [](const Term &T) {
+          return T.Factors.empty() ||
+                 (T.Factors.size() == 1 && std::abs(T.Coefficient) == 1 &&
+                  (T.Factors[0]->IsCounter || !T.Factors[0]->Innermost));
+        });
     if (Suits && Phi.getNumUses() > MostUses)
       std::tie(Best, MostUses) = std::pair(Start, Phi.getNumUses());
     else
@@ -323,7 +331,8 @@ void Shape::findRotations(const Loop &L, const Block &Before, Expr Count) {
     while (Next && Next->getParent() == L.getHeader() &&
            !is_contained(Circle, Next) && Circle.size() < MaxRotation) {
       Circle.push_back(Next);
-      Next = dyn_cast<PHINode>(Next->getIncomingValueForBlock(L.getLoopLatch()));
+      Next =
+          dyn_cast<PHINode>(Next->getIncomingValueForBlock(L.getLoopLatch()));
     }
     if (Next != &Leader || Circle.size() < 2 ||
         !Leader.getType()->isPointerTy() ||
@@ -358,8 +367,10 @@ bool Shape::addLoop(Block &At, const Loop *Source, uint64_t Rank, Expr First,
     return false;
   double Extent = std::max(1.0, guess(Most - Least + 1));
   double Trips = std::clamp(guess(Last - First + 1), 1.0, Extent);
-  Guesses[Index] = Context.constant(int64_t(std::clamp(guess(First) + Trips / 2, -1e9, 1e9)));
-  At.Around.push_back(&N.AllLoops.emplace_back(Source, Index, Least, Most, Extent, Trips));
+  Guesses[Index] = Context.constant(
+      int64_t(std::clamp(guess(First) + Trips / 2, -1e9, 1e9)));
+  At.Around.push_back(
+      &N.AllLoops.emplace_back(Source, Index, Least, Most, Extent, Trips));
   At.Points = At.Points.along(Index).where(Own - First).where(Last - Own);
   return true;
 }
@@ -404,7 +415,8 @@ std::optional<Set> Shape::whenTrue(Value *Condition, const Block &At,
   }
   // The two ends of a container, which is not empty.
   if (auto *Compare = dyn_cast<ICmpInst>(Condition);
-      Compare && Compare->isEquality() && Compare->getOperand(0)->getType()->isPointerTy() &&
+      Compare && Compare->isEquality() &&
+      Compare->getOperand(0)->getType()->isPointerTy() &&
       none_of(Compare->operands(), IsaPred<Constant>)) {
     auto IsInvariant = [](Expr E) { return E.isInvariant(); };
     Expr Gap = describe(Compare->getOperand(0), At, IsInvariant);

@@ -1,4 +1,5 @@
-// The control flow of a nest: its loops, and the points at which each block runs.
+// The control flow of a nest: its loops, and the points at which each block
+// runs.
 #ifndef HEDDLE_PASSES_LLVM_NESTS_SHAPE_H
 #define HEDDLE_PASSES_LLVM_NESTS_SHAPE_H
 

@@ -80,7 +80,8 @@ std::optional<Set> obstaclesOf(Shortcut &Quick, const Part &P, Nest &N) {
       return std::nullopt;
   Set Whole = N.Given.along(S.Points.axes());
   for (auto [L, Ends] : zip(S.Around, K.Box))
-    Whole = Whole.where(L->index() - Ends.first).where(Ends.second - L->index());
+    Whole =
+        Whole.where(L->index() - Ends.first).where(Ends.second - L->index());
   All = All | somewhere(Whole - S.Points);
   if (K.ReadsStrips) {
     auto [First, Last] = K.Box[K.Across];
@@ -89,7 +90,8 @@ std::optional<Set> obstaclesOf(Shortcut &Quick, const Part &P, Nest &N) {
   return All;
 }
 
-bool suitsLargeBoxes(Shortcut &Quick, const Part &P, Nest &N, const Target &For) {
+bool suitsLargeBoxes(Shortcut &Quick, const Part &P, Nest &N,
+                     const Target &For) {
   std::optional<Set> Obstacles = obstaclesOf(Quick, P, N);
   if (!Obstacles)
     return false;
@@ -119,11 +121,11 @@ unsigned axesOf(const Constraints &Piece, const Statement &S, const Part &P,
         Rest = Rest.split(End).second;
       }
     Named |= Own;
-    if (Own && (!isPowerOf2_32(Own) ||
-                none_of(S.Around, [&](const NestLoop *L) {
-                  return Rest.asConstant() || (Rest - L->Most).asConstant() ||
-                         (Rest + L->Least).asConstant();
-                })))
+    if (Own &&
+        (!isPowerOf2_32(Own) || none_of(S.Around, [&](const NestLoop *L) {
+          return Rest.asConstant() || (Rest - L->Most).asConstant() ||
+                 (Rest + L->Least).asConstant();
+        })))
       Telling |= Own;
   }
   return Telling ? Telling : Named | 1U << HEDDLE_MAX_AXES;

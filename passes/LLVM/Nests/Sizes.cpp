@@ -18,7 +18,8 @@ constexpr uint32_t KernelRows = 384;
 
 class Sizer {
 public:
-  Sizer(Part &P, const Target &For) : P(P), Lead(P.lead()), For(For), Data(P.Statements) {}
+  Sizer(Part &P, const Target &For)
+      : P(P), Lead(P.lead()), For(For), Data(P.Statements) {}
   void run();
 
 private:
@@ -64,9 +65,9 @@ double Sizer::bytes() const {
 }
 
 double Sizer::traffic() const {
-  return Data.bytes(
-             [&](const Statement &S, unsigned Loop) { return length(S, Loop, true); },
-             /*Moved=*/true) /
+  return Data.bytes([&](const Statement &S,
+                        unsigned Loop) { return length(S, Loop, true); },
+                    /*Moved=*/true) /
          points();
 }
 
@@ -75,14 +76,17 @@ void Sizer::forKernel(const Kernel &K) {
     if (Axis *Own = axisOf(int(Loop)))
       Own->Size = {K.Steps.size() == 1 ? K.Depth : Uncut, 64, K.Rows};
   uint32_t Columns = K.columns();
-  axisOf(int(K.Across))->Size = {K.Width, std::min(K.Width, 4 * Columns), Columns};
+  axisOf(int(K.Across))->Size = {K.Width, std::min(K.Width, 4 * Columns),
+                                 Columns};
   // Without packing, more rows only push the strips out of the cache.
   uint32_t Rows = K.PackedAcross.empty() ? 32 : KernelRows;
-  axisOf(int(K.Down))->Size = {Rows / K.Rows * K.Rows,
-                               std::max(Rows / 4 / K.Rows, 1U) * K.Rows, K.Rows};
+  axisOf(int(K.Down))->Size = {
+      Rows / K.Rows * K.Rows, std::max(Rows / 4 / K.Rows, 1U) * K.Rows, K.Rows};
   for (unsigned Loop : reverse(K.Outer))
     if (Axis *Own = axisOf(int(Loop)))
-      Own->Size.size = Loop != K.Outer.back() ? 1 : Lead.Writes[0].To.To->Is == Array::Temporary ? 2 : 8;
+      Own->Size.size = Loop != K.Outer.back()                         ? 1
+                       : Lead.Writes[0].To.To->Is == Array::Temporary ? 2
+                                                                      : 8;
   for (Axis &Each : P.Band) {
     Each.Size.size = alignDown(Each.Size.size, Each.Size.grain);
     Each.Size.least = std::min(Each.Size.least, Each.Size.size);
@@ -91,12 +95,15 @@ void Sizer::forKernel(const Kernel &K) {
 
 void Sizer::forSweep(const Sweep &Way) {
   int Long = Way.Loop;
-  if (Axis *Short = Way.Leaps || Way.Against >= 0 ? axisOf(Way.Loop) : nullptr) {
+  if (Axis *Short =
+          Way.Leaps || Way.Against >= 0 ? axisOf(Way.Loop) : nullptr) {
     Short->Size = {16, 8, 8};
     Settled.insert(Short);
     Long = Way.Against;
-    for (int Loop = 0; Way.Against < 0 && Loop < int(Lead.Around.size()); ++Loop)
-      if (Loop != Way.Loop && any_of(Lead.references(), [&](const Reference *R) {
+    for (int Loop = 0; Way.Against < 0 && Loop < int(Lead.Around.size());
+         ++Loop)
+      if (Loop != Way.Loop &&
+          any_of(Lead.references(), [&](const Reference *R) {
             Stride Moves = strideOf(*R, Lead, Loop);
             return Moves != Stride::None && Moves != Stride::Far;
           }))
@@ -111,10 +118,12 @@ void Sizer::forSweep(const Sweep &Way) {
       Own->Size.size *= 2;
   }
   grow();
-  while (Own && Own->Size.size < MaxSize && 4 * bytes() <= double(For.CacheBytes))
+  while (Own && Own->Size.size < MaxSize &&
+         4 * bytes() <= double(For.CacheBytes))
     Own->Size.size *= 2;
   // The edges of a wavefront's tiles go from core to core.
-  if (P.Band.size() > 1 && none_of(P.Band, [](auto &A) { return A.Parallel || A.isSkewed(); }) &&
+  if (P.Band.size() > 1 &&
+      none_of(P.Band, [](auto &A) { return A.Parallel || A.isSkewed(); }) &&
       !Settled.contains(P.Band.begin()) && Lead.Around.size() == P.Band.size())
     P.Band[0].Size.size = std::max(P.Band[0].Size.size, 2 * MaxOrdered);
   for (Axis &Each : reverse(P.Band))
@@ -129,9 +138,11 @@ void Sizer::forEachFit(size_t First, function_ref<void()> Visit) {
     return Visit();
   Axis &Own = P.Band[First];
   SaveAndRestore Size(Own.Size.size);
-  double Most = std::min<double>(Own.Parallel || Own.Size.grain > 1 ? MaxSize : MaxOrdered,
-                                 Lead.Around[Own.Of.at(&Lead).Loop]->Trips);
-  for (forEachFit(First + 1, Visit); !Settled.contains(&Own) && Own.Size.size < Most;
+  double Most = std::min<double>(
+      Own.Parallel || Own.Size.grain > 1 ? MaxSize : MaxOrdered,
+      Lead.Around[Own.Of.at(&Lead).Loop]->Trips);
+  for (forEachFit(First + 1, Visit);
+       !Settled.contains(&Own) && Own.Size.size < Most;
        forEachFit(First + 1, Visit)) {
     Own.Size.size *= P.Band.size() > 4 ? 4 : 2;
     if (2 * bytes() > double(For.CacheBytes))
@@ -144,7 +155,8 @@ void Sizer::grow() {
   double Cycles = P.sweepOf(Lead).Cycles, Best = INFINITY;
   SmallVector<uint32_t, HEDDLE_MAX_AXES> Sizes;
   forEachFit(0, [&] {
-    double Score = withTraffic(Cycles, traffic()) * (1 + 0.004 * std::log2(points()));
+    double Score =
+        withTraffic(Cycles, traffic()) * (1 + 0.004 * std::log2(points()));
     if (Score < Best)
       Sizes = map_to_vector(P.Band, [](const Axis &A) { return A.Size.size; });
     Best = std::min(Best, Score);
@@ -163,12 +175,14 @@ void Sizer::run() {
     if (Each.Size.grain == 1) {
       Each.Size.least = std::max(Each.Size.size / 4, 1U);
       // Halving a box further than this costs more than the shortcut saves.
-      Each.Size.grain = Quick && !Quick->Blocked ? std::min(Each.Size.least, 4U) : 1;
+      Each.Size.grain =
+          Quick && !Quick->Blocked ? std::min(Each.Size.least, 4U) : 1;
     }
 
   for (const Statement *S : P.Statements) {
     const Shortcut *Own = P.shortcutFor(*S);
-    Sweep Way = Own && Own->Blocked ? Sweep{.Cycles = Own->cycles()} : P.sweepOf(*S);
+    Sweep Way =
+        Own && Own->Blocked ? Sweep{.Cycles = Own->cycles()} : P.sweepOf(*S);
     P.Cycles += S->volume() * Way.Cycles;
     P.WarmCycles += S->volume() * (Way.Cycles - Way.Waits);
   }

@@ -1,6 +1,6 @@
-// A statement gets a value from an earlier one in the cheapest of three ways: it
-// reads it where it still is, computes it again, or reads it from a temporary
-// array that the earlier statement is made to write.
+// A statement gets a value from an earlier one in the cheapest of three ways:
+// it reads it where it still is, computes it again, or reads it from a
+// temporary array that the earlier statement is made to write.
 #include "Statements.h"
 #include "Segments.h"
 #include "heddle/LLVM/Analysis/Barriers.h"
@@ -283,7 +283,8 @@ Builder::Op Builder::merge(PHINode &Phi, Segment &For) {
   Op Result = obtain(Ways.back().first, For);
   for (auto [In, From] : drop_end(Ways))
     if (Result)
-      Result = choice(takes(From, Phi.getParent(), For), obtain(In, For), Result);
+      Result =
+          choice(takes(From, Phi.getParent(), For), obtain(In, For), Result);
   return Result;
 }
 
@@ -345,7 +346,8 @@ Builder::Op Builder::obtain(Value *V, Segment &For) {
     Expr Number = Flow.asNumber(*Stepping);
     const Loops &Inner = Code.segmentOf(Stepping)->At.Around;
     if (Inner.size() > Own->At.Around.size())
-      Number = substitute(Number, Inner.back()->Index, Inner.back()->Index->Upper);
+      Number =
+          substitute(Number, Inner.back()->Index, Inner.back()->Index->Upper);
     if (isWithin(Number, For.At.Around))
       return Remember(
           make({Operation::Number, V->getType(), {}, nullptr, Number}));
@@ -377,7 +379,8 @@ Builder::Op Builder::valueOf(const Write &W, Segment &For) {
   auto *Byte = cast<ConstantInt>(cast<MemSetInst>(W.Inst)->getValue());
   Constant *Bits = ConstantInt::get(
       Byte->getContext(),
-      APInt::getSplat(N.Layout->getTypeSizeInBits(W.To.Element), Byte->getValue()));
+      APInt::getSplat(N.Layout->getTypeSizeInBits(W.To.Element),
+                      Byte->getValue()));
   return given(ConstantExpr::getBitCast(Bits, W.To.Element));
 }
 
@@ -404,8 +407,8 @@ void Builder::addResults() {
 bool Builder::evaluateWrites() {
   for (bool Changed = true; std::exchange(Changed, false);)
     for (Segment &Each : reverse(Code.All))
-      for (auto &Done = Results[Each.Position]; Done.size() < Each.Writes.size();
-           Changed = true) {
+      for (auto &Done = Results[Each.Position];
+           Done.size() < Each.Writes.size(); Changed = true) {
         const Write &W = Each.Writes[Done.size()];
         if (!W.Idle && !Conditions.contains(&Each))
           if (!(Conditions[&Each] = runs(Each.BB, nullptr, Each)))
@@ -432,8 +435,8 @@ void Builder::addStatements(const Segment &Each, Op When) {
       if (!Whole.Place && Origin && Code.segmentOf(Origin))
         Whole.Place = Origin->getDebugLoc();
     }
-  for (size_t Next = 0; !Whole.When && Whole.Writes.size() > 1 &&
-                        Next < Whole.Writes.size();) {
+  for (size_t Next = 0;
+       !Whole.When && Whole.Writes.size() > 1 && Next < Whole.Writes.size();) {
     Statement Sum = Whole, Rest = Whole;
     Sum.Writes = {Whole.Writes[Next]};
     Rest.Writes.erase(Rest.Writes.begin() + Next);

@@ -1,5 +1,5 @@
-// Recovers dimensions from addresses. For a[i*n + j] the subscripts are i and j,
-// provided that all the values of j fit in a window that is n wide.
+// Recovers dimensions from addresses. For a[i*n + j] the subscripts are i and
+// j, provided that all the values of j fit in a window that is n wide.
 #include "Arrays.h"
 
 using namespace llvm;
@@ -51,9 +51,11 @@ bool splitAt(Expr Pitch, Group &G, MutableArrayRef<Expr> Left, Shape &Flow) {
   }
   Expr Fits = Pitch - (Most - Least) - G.Uses[0]->bytes();
   // Nothing can be guessed of a pitch that is not made of the sizes.
-  bool IsFree = Pitch.anyAtom([&](const Atom &A) { return !(Most - Least).mentions(&A); });
-  bool Likely = Pitch.asConstant() ? typicalValue(Fits, ModestSize) >= 0
-                                   : IsFree || Flow.guess(Fits) >= -Flow.guess(Pitch) / 4;
+  bool IsFree = Pitch.anyAtom(
+      [&](const Atom &A) { return !(Most - Least).mentions(&A); });
+  bool Likely = Pitch.asConstant()
+                    ? typicalValue(Fits, ModestSize) >= 0
+                    : IsFree || Flow.guess(Fits) >= -Flow.guess(Pitch) / 4;
   if (!Likely || !Flow.N.require(Fits))
     return false;
   for (auto [U, Offset, Parts] : zip(G.Uses, Left, Split)) {
@@ -64,7 +66,8 @@ bool splitAt(Expr Pitch, Group &G, MutableArrayRef<Expr> Left, Shape &Flow) {
 }
 } // namespace
 
-void collectStrides(Expr Offset, const Shape &Flow, SmallVectorImpl<Expr> &Strides) {
+void collectStrides(Expr Offset, const Shape &Flow,
+                    SmallVectorImpl<Expr> &Strides) {
   for (const Term &T : Offset.terms())
     for (const Atom *A : T.Factors) {
       Expr Stride = A->Innermost ? Offset.split(A).first : Expr();

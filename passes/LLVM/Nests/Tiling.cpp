@@ -72,13 +72,15 @@ const Statement &Part::lead() const {
 }
 
 const Shortcut *Part::shortcutFor(const Statement &S) const {
-  auto Found = find_if(Shortcuts, [&](const Shortcut &Q) { return Q.Of == &S; });
+  auto Found =
+      find_if(Shortcuts, [&](const Shortcut &Q) { return Q.Of == &S; });
   return Found == Shortcuts.end() ? nullptr : &*Found;
 }
 
 const Axis *Part::axisOf(const Statement &S, int Loop) const {
-  const auto *Found = find_if(
-      Band, [&](const Axis &A) { return Loop >= 0 && A.Of.at(&S).Loop == Loop; });
+  const auto *Found = find_if(Band, [&](const Axis &A) {
+    return Loop >= 0 && A.Of.at(&S).Loop == Loop;
+  });
   return Found == Band.end() ? nullptr : Found;
 }
 
@@ -90,7 +92,9 @@ const Sweep &Part::sweepOf(const Statement &S) const {
 
 const Part &Tiling::heaviest() const {
   const Part *Best = nullptr;
-  auto Weight = [](const Part &P) { return std::pair(P.lead().volume(), P.Cycles); };
+  auto Weight = [](const Part &P) {
+    return std::pair(P.lead().volume(), P.Cycles);
+  };
   for (const Phase &Each : Phases)
     for (const Part &P : Each.Parts)
       if (!Best || Weight(P) > Weight(*Best))
@@ -103,7 +107,8 @@ std::optional<Tiling> chooseTiling(Nest &N, const Target &For) {
   Tiling Plan;
   Plan.Links = findLinks(N);
   std::vector<Part> Parts;
-  for (Members &Some : components(Members(make_pointer_range(N.Statements)), Plan.Links)) {
+  for (Members &Some :
+       components(Members(make_pointer_range(N.Statements)), Plan.Links)) {
     if (N.Space.isOverBudget())
       return std::nullopt;
     Part &P = Parts.emplace_back();
@@ -157,9 +162,11 @@ Expr suitableSizes(const Nest &N, const Tiling &Plan) {
     Expr Steps = N.Space.Context.constant(1);
     for (unsigned Loop : K.Steps)
       Steps = Steps * Length(Loop);
-    return allOf(allOf(Length(K.Across) - int64_t(K.ReadsStrips ? K.columns() : K.columns() / 2),
-                       Length(K.Down) - int64_t(K.Rows / 2)),
-                 Steps - 4);
+    return allOf(
+        allOf(Length(K.Across) -
+                  int64_t(K.ReadsStrips ? K.columns() : K.columns() / 2),
+              Length(K.Down) - int64_t(K.Rows / 2)),
+        Steps - 4);
   }
   const Sweep &Way = P.sweepOf(Lead);
   Expr Suits = N.Space.Context.constant(0);
@@ -187,7 +194,8 @@ Expr cyclesOf(const Nest &N, const Tiling &Plan) {
         Points = Points * maxOf(L->Most - L->Least + 1, Context.constant(1));
         Typical *= L->Extent;
       }
-      Expr More = Sum + Points * int64_t(std::ceil(Unit * P.WarmCycles / Typical));
+      Expr More =
+          Sum + Points * int64_t(std::ceil(Unit * P.WarmCycles / Typical));
       Sum = More ? More : Sum;
     }
   return floorDiv(Sum, Context.constant(Unit));

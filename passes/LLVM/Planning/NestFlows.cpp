@@ -278,7 +278,8 @@ bool NestPlanner::run() {
 }
 
 void visit(Planner &Module, unsigned For, FunctionPlan &Plan, Loop &L) {
-  if ((!isThreeDeep(L) && !hasKnownCall(L)) || Plan.regionFor(L) || Plan.isTiled(L.getHeader()))
+  if ((!isThreeDeep(L) && !hasKnownCall(L)) || Plan.regionFor(L) ||
+      Plan.isTiled(L.getHeader()))
     return;
   size_t Size = 0;
   for (const BasicBlock *BB : L.blocks())

@@ -33,7 +33,8 @@ Target targetOf(const FunctionView &View, const Options &Chosen) {
   Target For;
   const TargetTransformInfo &TTI = View.TTI;
   For.VectorBytes = std::max<unsigned>(
-      8, TTI.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector) / 8);
+      8,
+      TTI.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector) / 8);
   For.Registers = TTI.getNumberOfRegisters(TTI.getRegisterClassForType(true));
   auto Setting = [&](StringRef Name) {
     return View.F.getFnAttribute(Name).getValueAsString();
@@ -111,11 +112,11 @@ std::optional<Span> NestPlanner::pieceAt(BasicBlock *Entry) const {
   size_t Size = 0;
   for (size_t At = 0; At < Blocks.size(); ++At)
     for (BasicBlock *BB : successors(Blocks[At]))
-      if (BB == Entry || (BB != Code.Exit && Blocks.insert(BB) &&
-                          (!View.DT.dominates(Entry, BB) ||
-                           (Level && !Level->contains(BB)) ||
-                           (Size += BB->size()) > MaxInstructions ||
-                           !all_of(*BB, mayBeInNest))))
+      if (BB == Entry ||
+          (BB != Code.Exit && Blocks.insert(BB) &&
+           (!View.DT.dominates(Entry, BB) || (Level && !Level->contains(BB)) ||
+            (Size += BB->size()) > MaxInstructions ||
+            !all_of(*BB, mayBeInNest))))
         return std::nullopt;
   Code.Blocks.assign(Blocks.begin() + 1, Blocks.end());
   return Code;
@@ -161,30 +162,36 @@ std::optional<Refusal> NestPlanner::weigh(NestRegion &R) const {
   bool WasShared = Threaded > (1 - SerialShare) * All;
   // How many threads there will be is not known, so none may be lost.
   if (WasShared && !Shares && !Machine.Tiny)
-    return Refusal{"Profit", "its tiles could not share the work as its loops do"};
+    return Refusal{"Profit",
+                   "its tiles could not share the work as its loops do"};
   double Gain = Tiles.Original.Cold / Tiles.Tiled.Cold;
   double WarmGain = Tiles.Original.Warm / Tiles.Tiled.Warm;
-  R.IsSoleParallel = Shares && !WasShared && Gain > 1 / MostLoss &&
-                     WarmGain > 1 / MostLoss;
-  R.CacheBytes = Gain < LeastGain       ? UINT32_MAX
-                 : WarmGain < LeastGain ? uint32_t(std::min<uint64_t>(
-                                              2 * Machine.CacheBytes, 1 << 30))
-                                        : 0;
-  R.Summary = nests::describe(Tiles) +
-              formatv("; estimated at {0:f1} times the speed on one thread", Gain).str();
+  R.IsSoleParallel =
+      Shares && !WasShared && Gain > 1 / MostLoss && WarmGain > 1 / MostLoss;
+  R.CacheBytes =
+      Gain < LeastGain ? UINT32_MAX
+      : WarmGain < LeastGain
+          ? uint32_t(std::min<uint64_t>(2 * Machine.CacheBytes, 1 << 30))
+          : 0;
+  R.Summary =
+      nests::describe(Tiles) +
+      formatv("; estimated at {0:f1} times the speed on one thread", Gain)
+          .str();
   if (Machine.Tiny)
     return std::nullopt;
   if (!R.IsSoleParallel && Gain < LeastGain)
-    return Refusal{"Profit", formatv("its tiles are estimated at {0:f1} times the "
-                                     "speed of its {1}loops",
-                                     Gain, WasShared ? "parallel " : "")};
+    return Refusal{"Profit",
+                   formatv("its tiles are estimated at {0:f1} times the "
+                           "speed of its {1}loops",
+                           Gain, WasShared ? "parallel " : "")};
   // What is saved must repay the call. A second thread saves about half.
   double Saved = std::max(WarmGain - 1, R.IsSoleParallel ? 0.5 : 0.1);
   R.LeastWork = int64_t(std::max(LeastCycles / Saved, LeastCycles / 8));
   R.Suits = suitableSizes(R.Tiles->Model, Tiles);
-  if (!R.Suits || (!Chosen.Force && (R.Cycles.range().Hi < R.LeastWork ||
-                                     (!R.IsSoleParallel &&
-                   R.Tiles->Model.DataBytes.range().Hi < R.CacheBytes))))
+  if (!R.Suits ||
+      (!Chosen.Force && (R.Cycles.range().Hi < R.LeastWork ||
+                         (!R.IsSoleParallel &&
+                          R.Tiles->Model.DataBytes.range().Hi < R.CacheBytes))))
     return Refusal{"Profit", "its arrays are too small to gain from tiles"};
   return std::nullopt;
 }
@@ -198,7 +205,8 @@ Outcome NestPlanner::attempt(ArrayRef<Span> Pieces,
     if (Each.Exit != Code.Exit)
       Code.Blocks.push_back(Each.Exit);
   }
-  sort(Code.Blocks, [&](auto *A, auto *B) { return View.rank(A) < View.rank(B); });
+  sort(Code.Blocks,
+       [&](auto *A, auto *B) { return View.rank(A) < View.rank(B); });
   SmallVector<Loop *, 4> Outermost = loopsIn(Code);
   const Loop &Deepest = **max_element(
       Outermost, [](auto *A, auto *B) { return depthOf(*A) < depthOf(*B); });
@@ -221,8 +229,10 @@ Outcome NestPlanner::attempt(ArrayRef<Span> Pieces,
 
   R.Place = Deepest.getStartLoc();
   auto Refuse = [&](Refusal Why, Outcome Result) {
-    if (Pieces.size() == 1 && (Outermost.size() == 1 || Result == Outcome::Kept))
-      Plan.Untiled.push_back({R.Place, Deepest.getHeader(), "nest", std::move(Why)});
+    if (Pieces.size() == 1 &&
+        (Outermost.size() == 1 || Result == Outcome::Kept))
+      Plan.Untiled.push_back(
+          {R.Place, Deepest.getHeader(), "nest", std::move(Why)});
     return Result;
   };
   R.Tiles = std::make_shared<TiledNest>(Context, Budget);
@@ -232,7 +242,8 @@ Outcome NestPlanner::attempt(ArrayRef<Span> Pieces,
       Budget = Budget / 2 + 1;
   });
   Refusal TooHard{"Budget", "its dependences are too intricate"};
-  if (auto Why = describeNest(Code, Where, Module.Callees, Module.Pointers, For, Model))
+  if (auto Why = describeNest(Code, Where, Module.Callees, Module.Pointers, For,
+                              Model))
     return Refuse(*Why, Outcome::LookInside);
   std::optional<Tiling> Tiles = chooseTiling(Model, R.Tiles->For = Machine);
   if (!Tiles)
@@ -244,8 +255,9 @@ Outcome NestPlanner::attempt(ArrayRef<Span> Pieces,
           P.Cycles > SerialShare / 4 * Tiles->Tiled.Cold)
         Serial.push_back(Lead.Around[0]->Source);
   if (!Serial.empty())
-    return Refuse({"Dependence", "each iteration of its outer loop needs all of "
-                                 "the one before"},
+    return Refuse({"Dependence",
+                   "each iteration of its outer loop needs all of "
+                   "the one before"},
                   Outcome::LookInside);
   R.Tiles->Plan = std::move(*Tiles);
   R.Suits = Context.constant(0);
@@ -279,7 +291,8 @@ void NestPlanner::tryRun(ArrayRef<Span> Pieces) {
   Outcome Result = attempt(Pieces, Serial);
   if (Result != Outcome::Tiled && Pieces.size() > 1) {
     const Span *Cut = find_if(Pieces, [&](const Span &Code) {
-      return any_of(loopsIn(Code), [&](Loop *L) { return is_contained(Serial, L); });
+      return any_of(loopsIn(Code),
+                    [&](Loop *L) { return is_contained(Serial, L); });
     });
     if (Cut == Pieces.end()) {
       for (const Span &Each : Pieces)
@@ -324,24 +337,27 @@ void NestPlanner::visit(const Loop *Around) {
       Tried.insert(Each.Entry);
   }
   for (BasicBlock *BB : View.Blocks)
-    if (const Loop *L = View.LI.getLoopFor(BB);
-        View.LI.isLoopHeader(BB) && L->getParentLoop() == Around &&
-        !Settled.contains(L))
+    if (const Loop *L = View.LI.getLoopFor(BB); View.LI.isLoopHeader(BB) &&
+                                                L->getParentLoop() == Around &&
+                                                !Settled.contains(L))
       visit(L);
 }
 } // namespace
 
 void planNests(Planner &Module, unsigned For, FunctionPlan &Plan) {
   NestPlanner(Module, For, Plan).visit(nullptr);
-  erase_if(Plan.Refusals, [&](const Declined &D) { return Plan.isTiled(D.Block); });
+  erase_if(Plan.Refusals,
+           [&](const Declined &D) { return Plan.isTiled(D.Block); });
 }
 
 void settleNests(FunctionPlan &Plan) {
   // The copies that these run would hold the plain loops.
   erase_if(Plan.Nests, [&](const NestRegion &R) {
-    return any_of(Plan.Pipelines, [&](auto &P) { return P.TheLoop->contains(R.Entry); }) ||
+    return any_of(Plan.Pipelines,
+                  [&](auto &P) { return P.TheLoop->contains(R.Entry); }) ||
            any_of(Plan.Flows, [&](const FlowRegion &Flow) {
-             return !Flow.isRecursive() && Flow.Bodies[0].TheLoop->contains(R.Entry);
+             return !Flow.isRecursive() &&
+                    Flow.Bodies[0].TheLoop->contains(R.Entry);
            });
   });
   // A task can hold a nest, but not a piece of one.
@@ -364,8 +380,10 @@ bool LoopRegion::keepsIntact(const NestRegion &Nest) const {
     });
   };
   return TheLoop->contains(Nest.Entry) && !Failing &&
-         none_of(Carried.Reductions, [&](auto &Sum) { return Touches(Sum.Members); }) &&
-         none_of(Carried.Selections, [&](auto &S) { return any_of(S.Members, Touches); }) &&
+         none_of(Carried.Reductions,
+                 [&](auto &Sum) { return Touches(Sum.Members); }) &&
+         none_of(Carried.Selections,
+                 [&](auto &S) { return any_of(S.Members, Touches); }) &&
          none_of(Buffers, [&](auto &B) { return Touches(B.Updates); }) &&
          none_of(Sunk, [&](auto &S) { return Touches(S.Stores); });
 }

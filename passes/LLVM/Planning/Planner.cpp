@@ -90,7 +90,8 @@ FunctionPlan Planner::plan(Function &F, unsigned For) {
         Step(*this, For, Plan);
     };
     Run(Chosen.Loops, "HeddleLoops", planLoops);
-    Run(Chosen.Nests && Chosen.Tiles != TileChoice::Never, "HeddleNests", planNests);
+    Run(Chosen.Nests && Chosen.Tiles != TileChoice::Never, "HeddleNests",
+        planNests);
     Run(Chosen.Graphs, "HeddleNestFlows", planNestFlows);
     Run(Chosen.Loops, "HeddlePipelines", planPipelines);
     Run(Chosen.Graphs, "HeddleGraphs", planGraphs);

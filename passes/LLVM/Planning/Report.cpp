@@ -82,9 +82,8 @@ std::string describe(const NestRegion &R) {
 std::string describe(const Declined &D) {
   std::string Text = D.What == "call"
                          ? "call does not overlap the work before it: "
-                     : D.What == "nest"
-                         ? "loop nest not tiled: "
-                         : D.What.str() + " not parallelized: ";
+                     : D.What == "nest" ? "loop nest not tiled: "
+                                        : D.What.str() + " not parallelized: ";
   return Text + D.Why.Reason +
          (D.Why.Advice.empty() ? "" : "; " + D.Why.Advice);
 }

@@ -72,7 +72,8 @@ Interval rangeOf(const Atom &A) {
     return X;
   }
   case Atom::Mod:
-    return Of(1).Lo < 0 ? Interval() : Interval{0, std::max<Wide>(Of(1).Hi - 1, 0)};
+    return Of(1).Lo < 0 ? Interval()
+                        : Interval{0, std::max<Wide>(Of(1).Hi - 1, 0)};
   case Atom::Min:
     return {std::min(Of(0).Lo, Of(1).Lo), std::min(Of(0).Hi, Of(1).Hi)};
   case Atom::Max:

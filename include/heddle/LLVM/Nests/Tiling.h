@@ -1,5 +1,5 @@
-// How a nest is cut into tiles, and what runs in each. heddle/runtime.h explains
-// parts, phases and boxes.
+// How a nest is cut into tiles, and what runs in each. heddle/runtime.h
+// explains parts, phases and boxes.
 #ifndef HEDDLE_LLVM_NESTS_TILING_H
 #define HEDDLE_LLVM_NESTS_TILING_H
 
@@ -74,8 +74,8 @@ struct Order {
   [[nodiscard]] double cycles() const;
 };
 
-/// Runs a box of `x[i][j] = f(x[i][j], ...)` with Rows by Vectors registers of x,
-/// which stay there while the other loops run in their order.
+/// Runs a box of `x[i][j] = f(x[i][j], ...)` with Rows by Vectors registers of
+/// x, which stay there while the other loops run in their order.
 struct Kernel {
   const Statement *Of = nullptr;
   /// Loops, by depth. Across runs through the lanes, and Down through the rows.
@@ -99,7 +99,9 @@ struct Kernel {
   [[nodiscard]] unsigned columns() const { return Lanes * Vectors; }
   /// The loops that the value depends on, as a set of depths. The running value
   /// of x depends on all of them and on Running.
-  [[nodiscard]] unsigned loopsOf(const Operation &Op) const { return Uses.at(&Op); }
+  [[nodiscard]] unsigned loopsOf(const Operation &Op) const {
+    return Uses.at(&Op);
+  }
   static constexpr unsigned Running = 1 << MaxDepth;
   llvm::DenseMap<const Operation *, unsigned> Uses;
 };

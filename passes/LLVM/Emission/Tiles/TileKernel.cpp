@@ -29,7 +29,9 @@ public:
   void write();
 
 private:
-  Value *plus(Value *V, int64_t More) { return B.CreateAdd(V, B.getInt64(More)); }
+  Value *plus(Value *V, int64_t More) {
+    return B.CreateAdd(V, B.getInt64(More));
+  }
   Value *times(Value *V, int64_t By) { return B.CreateMul(V, B.getInt64(By)); }
   Value *lengthOf(unsigned Loop) {
     return plus(B.CreateSub(Box[Loop].second, Box[Loop].first), 1);
@@ -77,21 +79,24 @@ Value *KernelWriter::packed(size_t Number, Type *T, Value *Index) {
 }
 
 Value *KernelWriter::loadPacked(Type *T, Value *At) {
-  LoadInst *Load = B.CreateAlignedLoad(T, At, Align(T->getScalarSizeInBits() / 8));
+  LoadInst *Load =
+      B.CreateAlignedLoad(T, At, Align(T->getScalarSizeInBits() / 8));
   W.tag(*Load, nullptr);
   return Load;
 }
 
 void KernelWriter::storePacked(Value *V, Value *At) {
-  W.tag(*B.CreateAlignedStore(V, At, Align(V->getType()->getScalarSizeInBits() / 8)),
+  W.tag(*B.CreateAlignedStore(V, At,
+                              Align(V->getType()->getScalarSizeInBits() / 8)),
         nullptr);
 }
 
-/// One that loads from the arrays must not pass the last column, so it moves back.
+/// One that loads from the arrays must not pass the last column, so it moves
+/// back.
 Value *KernelWriter::stripStart(Value *Column) {
-  return K.ReadsStrips
-             ? W.least(Column, plus(Box[K.Across].second, 1 - int64_t(K.columns())))
-             : Column;
+  return K.ReadsStrips ? W.least(Column, plus(Box[K.Across].second,
+                                              1 - int64_t(K.columns())))
+                       : Column;
 }
 
 void KernelWriter::forSteps(function_ref<void(Value *)> Body) {
@@ -108,7 +113,8 @@ void KernelWriter::forSteps(function_ref<void(Value *)> Body) {
     Value *Carry = B.getTrue();
     for (size_t Digit = K.Steps.size(); Digit-- > 0;) {
       auto [First, Last] = Box[K.Steps[Digit]];
-      Value *Next = B.CreateAdd(Now[Digit], B.CreateZExt(Carry, B.getInt64Ty()));
+      Value *Next =
+          B.CreateAdd(Now[Digit], B.CreateZExt(Carry, B.getInt64Ty()));
       Carry = Digit ? B.CreateICmpSGT(Next, Last) : B.getFalse();
       B.CreateStore(Digit ? B.CreateSelect(Carry, First, Next) : Next,
                     Positions[Digit]);
@@ -124,10 +130,11 @@ Value *KernelWriter::scalar(const Operation &Op, unsigned Row) {
   if (Varies)
     bind(K.Down, Rows[Row]);
   Value *Result = nullptr;
-  if (const auto *Own = find(K.PackedDown, &Op); Step && Own != K.PackedDown.end()) {
+  if (const auto *Own = find(K.PackedDown, &Op);
+      Step && Own != K.PackedDown.end()) {
     Result = loadPacked(
-        Op.Type, packed(K.PackedAcross.size() + (Own - K.PackedDown.begin()), Op.Type,
-                        plus(times(Step, K.Rows), Varies ? Row : 0)));
+        Op.Type, packed(K.PackedAcross.size() + (Own - K.PackedDown.begin()),
+                        Op.Type, plus(times(Step, K.Rows), Varies ? Row : 0)));
   } else if (Op.Is == Operation::Read) {
     Result = W.load(Op.From, W.address(Op.From, StepIndices), Op.Type);
   } else {
@@ -141,7 +148,8 @@ Value *KernelWriter::scalar(const Operation &Op, unsigned Row) {
   return Known[Key] = Result;
 }
 
-Value *KernelWriter::vector(const Operation &Op, unsigned Row, unsigned Vector) {
+Value *KernelWriter::vector(const Operation &Op, unsigned Row,
+                            unsigned Vector) {
   unsigned Uses = K.loopsOf(Op);
   bool Varies = Uses >> K.Down & 1, Spreads = Uses >> K.Across & 1;
   std::tuple Key(&Op, Varies ? Row : 0, Spreads ? Vector : 0);
@@ -153,16 +161,18 @@ Value *KernelWriter::vector(const Operation &Op, unsigned Row, unsigned Vector) 
     Result = B.CreateVectorSplat(K.Lanes, scalar(Op, Row));
   } else if (const auto *Own = find(K.PackedAcross, &Op);
              Step && Own != K.PackedAcross.end()) {
-    Value *At = B.CreateGEP(Op.Type, packed(Own - K.PackedAcross.begin(), Op.Type, Strip),
-                            times(Step, K.columns()));
+    Value *At = B.CreateGEP(
+        Op.Type, packed(Own - K.PackedAcross.begin(), Op.Type, Strip),
+        times(Step, K.columns()));
     Result = loadPacked(T, B.CreateConstGEP1_64(T, At, Vector));
   } else if (Op.Is == Operation::Read && Uses & Kernel::Running) {
     Result = B.CreateLoad(T, Sums[Row * K.Vectors + Vector]);
   } else if (Op.Is == Operation::Read) {
     if (Varies)
       bind(K.Down, Rows[Row]);
-    Result = W.load(Op.From,
-                    B.CreateConstGEP1_64(T, W.address(Op.From, StepIndices), Vector), T);
+    Result = W.load(
+        Op.From,
+        B.CreateConstGEP1_64(T, W.address(Op.From, StepIndices), Vector), T);
   } else {
     SmallVector<Value *, 3> Operands;
     for (const Operation *Operand : Op.Operands)
@@ -178,27 +188,33 @@ void KernelWriter::packAcross(size_t Number, Value *Panel, Value *PanelLast) {
   int64_t Columns = K.columns();
   auto Slot = [&](Value *Column, Value *OfStep) {
     return B.CreateGEP(
-        Op.Type, packed(Number, Op.Type, B.CreateMul(B.CreateSub(Column, Panel), StepCount)),
+        Op.Type,
+        packed(Number, Op.Type,
+               B.CreateMul(B.CreateSub(Column, Panel), StepCount)),
         times(OfStep, Columns));
   };
   Value *Rest = Panel;
   if (K.InStrips.contains(&Op)) {
-    Value *Whole = B.CreateUDiv(plus(B.CreateSub(PanelLast, Panel), 1), B.getInt64(Columns));
+    Value *Whole = B.CreateUDiv(plus(B.CreateSub(PanelLast, Panel), 1),
+                                B.getInt64(Columns));
     Rest = B.CreateAdd(Panel, times(Whole, Columns));
     forSteps([&](Value *OfStep) {
       W.loop(Panel, plus(Rest, -1), Columns, [&](Value *Column) {
         bind(K.Across, Column);
         for (unsigned Vector = 0; Vector < K.Vectors; ++Vector)
           storePacked(vector(Op, 0, Vector),
-                      B.CreateConstGEP1_64(vectorOf(Op.Type), Slot(Column, OfStep), Vector));
+                      B.CreateConstGEP1_64(vectorOf(Op.Type),
+                                           Slot(Column, OfStep), Vector));
       });
     });
   }
   W.loop(Rest, PanelLast, Columns, [&](Value *Column) {
     W.loop(B.getInt64(0), B.getInt64(Columns - 1), 1, [&](Value *Lane) {
-      bind(K.Across, W.least(B.CreateAdd(stripStart(Column), Lane), Box[K.Across].second));
+      bind(K.Across, W.least(B.CreateAdd(stripStart(Column), Lane),
+                             Box[K.Across].second));
       forSteps([&](Value *OfStep) {
-        storePacked(scalar(Op, 0), B.CreateGEP(Op.Type, Slot(Column, OfStep), Lane));
+        storePacked(scalar(Op, 0),
+                    B.CreateGEP(Op.Type, Slot(Column, OfStep), Lane));
       });
     });
   });
@@ -209,24 +225,30 @@ void KernelWriter::packDown() {
     return;
   forSteps([&](Value *OfStep) {
     for (auto [Number, Op] : enumerate(K.PackedDown))
-      for (unsigned Row = 0; Row < (K.loopsOf(*Op) >> K.Down & 1 ? K.Rows : 1); ++Row)
-        storePacked(scalar(*Op, Row), packed(K.PackedAcross.size() + Number, Op->Type,
-                                             plus(times(OfStep, K.Rows), Row)));
+      for (unsigned Row = 0; Row < (K.loopsOf(*Op) >> K.Down & 1 ? K.Rows : 1);
+           ++Row)
+        storePacked(scalar(*Op, Row),
+                    packed(K.PackedAcross.size() + Number, Op->Type,
+                           plus(times(OfStep, K.Rows), Row)));
   });
 }
 
 void KernelWriter::copyEdge(Value *Top, Value *Column, bool Back) {
   Value *Start = stripStart(Column), *LastRow = plus(Top, K.Rows - 1);
   Value *LastColumn = plus(Start, K.columns() - 1);
-  auto Within = [&](Value *V, unsigned Loop) { return W.least(V, Box[Loop].second); };
+  auto Within = [&](Value *V, unsigned Loop) {
+    return W.least(V, Box[Loop].second);
+  };
   W.loop(Top, Back ? Within(LastRow, K.Down) : LastRow, 1, [&](Value *Row) {
     bind(K.Down, Within(Row, K.Down));
-    W.loop(Back ? Column : Start, Back ? Within(LastColumn, K.Across) : LastColumn, 1,
+    W.loop(Back ? Column : Start,
+           Back ? Within(LastColumn, K.Across) : LastColumn, 1,
            [&](Value *Own) {
              bind(K.Across, Back ? Own : Within(Own, K.Across));
-             Value *Slot = packed(Offsets.size() - 2, Sum.Element,
-                                  B.CreateAdd(times(B.CreateSub(Row, Top), K.columns()),
-                                              B.CreateSub(Own, Start)));
+             Value *Slot =
+                 packed(Offsets.size() - 2, Sum.Element,
+                        B.CreateAdd(times(B.CreateSub(Row, Top), K.columns()),
+                                    B.CreateSub(Own, Start)));
              if (Back)
                W.store(Sum, W.address(Sum), loadPacked(Sum.Element, Slot));
              else
@@ -236,9 +258,10 @@ void KernelWriter::copyEdge(Value *Top, Value *Column, bool Back) {
 }
 
 void KernelWriter::writeBlock(Value *Top, Value *Panel, Value *Column) {
-  Value *AtEdge = K.SumsInStrips ? B.CreateICmpSGT(plus(Column, K.columns() - 1),
-                                                   Box[K.Across].second)
-                                 : B.getTrue();
+  Value *AtEdge =
+      K.SumsInStrips
+          ? B.CreateICmpSGT(plus(Column, K.columns() - 1), Box[K.Across].second)
+          : B.getTrue();
   W.branch(AtEdge, [&] { copyEdge(Top, Column, /*Back=*/false); });
   bind(K.Across, stripStart(Column));
   Type *T = vectorOf(Sum.Element);
@@ -246,11 +269,13 @@ void KernelWriter::writeBlock(Value *Top, Value *Panel, Value *Column) {
   auto ForSums = [&](function_ref<void(Value *, AllocaInst *)> Visit) {
     for (unsigned Row = 0; Row < K.Rows; ++Row) {
       bind(K.Down, Rows[Row]);
-      Value *At = B.CreateSelect(
-          AtEdge, packed(Offsets.size() - 2, Sum.Element, B.getInt64(Row * K.columns())),
-          W.address(Sum));
+      Value *At = B.CreateSelect(AtEdge,
+                                 packed(Offsets.size() - 2, Sum.Element,
+                                        B.getInt64(Row * K.columns())),
+                                 W.address(Sum));
       for (unsigned Vector = 0; Vector < K.Vectors; ++Vector)
-        Visit(B.CreateConstGEP1_64(T, At, Vector), Sums[Row * K.Vectors + Vector]);
+        Visit(B.CreateConstGEP1_64(T, At, Vector),
+              Sums[Row * K.Vectors + Vector]);
     }
   };
   ForSums([&](Value *At, AllocaInst *Register) {
@@ -268,8 +293,9 @@ void KernelWriter::writeBlock(Value *Top, Value *Panel, Value *Column) {
         for (unsigned Each = 0; Each < Sums.size(); ++Each)
           vector(*Op, Each / K.Vectors, Each % K.Vectors);
     for (auto [Each, Register] : enumerate(Sums))
-      B.CreateStore(vector(*S.Writes[0].Value, Each / K.Vectors, Each % K.Vectors),
-                    Register);
+      B.CreateStore(
+          vector(*S.Writes[0].Value, Each / K.Vectors, Each % K.Vectors),
+          Register);
     Step = nullptr;
   });
   ForSums([&](Value *At, AllocaInst *Register) {
@@ -281,28 +307,31 @@ void KernelWriter::writeBlock(Value *Top, Value *Panel, Value *Column) {
 void KernelWriter::writeChunk() {
   auto [FirstColumn, LastColumn] = Box[K.Across];
   auto [FirstRow, LastRow] = Box[K.Down];
-  W.loop(FirstColumn, LastColumn, K.Width, [&, LastColumn = LastColumn, FirstRow = FirstRow,
-                                            LastRow = LastRow](Value *Panel) {
-    Value *PanelLast = W.least(plus(Panel, K.Width - 1), LastColumn);
-    for (size_t Number = 0; Number < K.PackedAcross.size(); ++Number)
-      packAcross(Number, Panel, PanelLast);
-    W.loop(FirstRow, LastRow, K.Rows, [&](Value *Top) {
-      Rows = {Top};
-      while (Rows.size() < K.Rows)
-        Rows.push_back(W.least(plus(Top, int64_t(Rows.size())), LastRow));
-      packDown();
-      W.loop(Panel, PanelLast, K.columns(),
-             [&](Value *Column) { writeBlock(Top, Panel, Column); });
-    });
-  });
+  W.loop(FirstColumn, LastColumn, K.Width,
+         [&, LastColumn = LastColumn, FirstRow = FirstRow,
+          LastRow = LastRow](Value *Panel) {
+           Value *PanelLast = W.least(plus(Panel, K.Width - 1), LastColumn);
+           for (size_t Number = 0; Number < K.PackedAcross.size(); ++Number)
+             packAcross(Number, Panel, PanelLast);
+           W.loop(FirstRow, LastRow, K.Rows, [&](Value *Top) {
+             Rows = {Top};
+             while (Rows.size() < K.Rows)
+               Rows.push_back(
+                   W.least(plus(Top, int64_t(Rows.size())), LastRow));
+             packDown();
+             W.loop(Panel, PanelLast, K.columns(),
+                    [&](Value *Column) { writeBlock(Top, Panel, Column); });
+           });
+         });
 }
 
 void KernelWriter::writeOuter(ArrayRef<unsigned> Loops) {
   if (!Loops.empty())
-    return W.loop(Box[Loops[0]].first, Box[Loops[0]].second, 1, [&](Value *Index) {
-      bind(Loops[0], Index);
-      writeOuter(Loops.drop_front());
-    });
+    return W.loop(Box[Loops[0]].first, Box[Loops[0]].second, 1,
+                  [&](Value *Index) {
+                    bind(Loops[0], Index);
+                    writeOuter(Loops.drop_front());
+                  });
   Value *Total = B.getInt64(1);
   for (unsigned Loop : K.Steps)
     Total = B.CreateMul(Total, lengthOf(Loop));
@@ -310,20 +339,20 @@ void KernelWriter::writeOuter(ArrayRef<unsigned> Loops) {
     return B.CreateUDiv(B.CreateAdd(X, plus(Y, -1)), Y);
   };
   Value *Chunk = DivideUp(Total, DivideUp(Total, B.getInt64(K.Depth)));
-  W.loop(
-      B.getInt64(0), plus(Total, -1), Chunk,
-      [&](Value *Done) {
-        StepCount = W.least(Chunk, B.CreateSub(Total, Done));
-        StepStarts.resize(K.Steps.size());
-        for (size_t Digit = K.Steps.size(); Digit-- > 0;) {
-          Value *Length = lengthOf(K.Steps[Digit]);
-          StepStarts[Digit] = B.CreateAdd(Box[K.Steps[Digit]].first,
-                                          Digit ? B.CreateURem(Done, Length) : Done);
-          Done = B.CreateUDiv(Done, Length);
-        }
-        writeChunk();
-      },
-      {});
+  W.loop(B.getInt64(0), plus(Total, -1), Chunk,
+         [&](Value *Done) {
+           StepCount = W.least(Chunk, B.CreateSub(Total, Done));
+           StepStarts.resize(K.Steps.size());
+           for (size_t Digit = K.Steps.size(); Digit-- > 0;) {
+             Value *Length = lengthOf(K.Steps[Digit]);
+             StepStarts[Digit] =
+                 B.CreateAdd(Box[K.Steps[Digit]].first,
+                             Digit ? B.CreateURem(Done, Length) : Done);
+             Done = B.CreateUDiv(Done, Length);
+           }
+           writeChunk();
+         },
+         {});
 }
 
 void KernelWriter::write() {
@@ -332,7 +361,8 @@ void KernelWriter::write() {
   for (auto [First, Last] : K.Box) {
     auto &Ends = Box.emplace_back(W.number(First), nullptr);
     Ends.second = W.number(Last);
-    HasPoints = B.CreateAnd(HasPoints, B.CreateICmpSLE(Ends.first, Ends.second));
+    HasPoints =
+        B.CreateAnd(HasPoints, B.CreateICmpSLE(Ends.first, Ends.second));
   }
   while (Sums.size() < size_t(K.Rows) * K.Vectors)
     Sums.push_back(W.variable(vectorOf(Sum.Element)));

@@ -7,7 +7,8 @@ namespace heddle::nests {
 
 namespace {
 /// The reads that happen whatever is chosen.
-void collectCertain(const Operation &Op, SmallPtrSetImpl<const Operation *> &All) {
+void collectCertain(const Operation &Op,
+                    SmallPtrSetImpl<const Operation *> &All) {
   if (All.insert(&Op).second)
     for (const Operation *Operand :
          drop_end(Op.Operands, Op.Is == Operation::Choice ? 2 : 0))
@@ -48,8 +49,8 @@ bool isMonotonic(Expr E, const Atom *Counter) {
   return !Rises || !Falls;
 }
 
-/// One statement as the body of a loop, or of no loop. A value that one iteration
-/// writes and the next reads stays in a register.
+/// One statement as the body of a loop, or of no loop. A value that one
+/// iteration writes and the next reads stays in a register.
 class PointWriter {
 public:
   PointWriter(TileWriter &W, const Statement &S, ArrayRef<Expr> At)
@@ -110,7 +111,8 @@ void PointWriter::carryAlong(const Code &Loop, bool Accumulates) {
           placed(Op->From, Place).address() != Before)
         continue;
       Kept.push_back({Op, &Write, W.variable(Op->Type)});
-      if (Before == Now && (IsAlone || (Accumulates && Op->From.isSameAs(Write.To))))
+      if (Before == Now &&
+          (IsAlone || (Accumulates && Op->From.isSameAs(Write.To))))
         Sunk[&Write] = Kept.back().Register;
     }
   }
@@ -134,7 +136,8 @@ void PointWriter::write() {
       W.evaluate(*Write.Value, Place, Known);
     for (const Assignment &Write : S.Writes)
       if (!Sunk.contains(&Write))
-        W.store(Write.To, W.address(placed(Write.To, Place)), Known[Write.Value]);
+        W.store(Write.To, W.address(placed(Write.To, Place)),
+                Known[Write.Value]);
     for (const Carried &Each : Kept)
       B.CreateStore(Known[Each.Write->Value], Each.Register);
   };
@@ -160,7 +163,8 @@ public:
 private:
   /// The default unless the loop is its statement's innermost.
   Sweep sweepOf(const Code &Loop) const;
-  void writeSteps(const Code &Loop, Value *First, MutableArrayRef<PointWriter> Points,
+  void writeSteps(const Code &Loop, Value *First,
+                  MutableArrayRef<PointWriter> Points,
                   TileWriter::LoopParts Parts);
   /// Skip, if given, is the first turn that is still to run.
   void writeLoop(const Code &Loop, Value *Skip = nullptr);
@@ -202,14 +206,21 @@ void LoopWriter::writeSteps(const Code &Loop, Value *First,
 
 /// Runs whole blocks of the inner loop's turns side by side, if it has the same
 /// turns throughout the outer loop. Returns the first turn that is left.
-Value *LoopWriter::writeJammed(const Code &Outer, const Code &Inner, unsigned Rows) {
-  auto At = [&](Expr E, Expr End) { return W.number(substitute(E, Outer.Counter, End)); };
-  Value *First = At(Inner.First, Outer.First), *Last = At(Inner.Last, Outer.First);
-  Value *IsRectangle = B.CreateAnd(B.CreateICmpEQ(First, At(Inner.First, Outer.Last)),
-                                   B.CreateICmpEQ(Last, At(Inner.Last, Outer.Last)));
-  Value *Count = B.CreateAnd(B.CreateSub(Last, B.CreateSub(First, B.getInt64(1))),
-                             B.getInt64(-int64_t(Rows)));
-  Value *End = B.CreateSelect(IsRectangle, B.CreateAdd(First, Count), B.getInt64(INT64_MIN / 2));
+Value *LoopWriter::writeJammed(const Code &Outer, const Code &Inner,
+                               unsigned Rows) {
+  auto At = [&](Expr E, Expr End) {
+    return W.number(substitute(E, Outer.Counter, End));
+  };
+  Value *First = At(Inner.First, Outer.First),
+        *Last = At(Inner.Last, Outer.First);
+  Value *IsRectangle =
+      B.CreateAnd(B.CreateICmpEQ(First, At(Inner.First, Outer.Last)),
+                  B.CreateICmpEQ(Last, At(Inner.Last, Outer.Last)));
+  Value *Count =
+      B.CreateAnd(B.CreateSub(Last, B.CreateSub(First, B.getInt64(1))),
+                  B.getInt64(-int64_t(Rows)));
+  Value *End = B.CreateSelect(IsRectangle, B.CreateAdd(First, Count),
+                              B.getInt64(INT64_MIN / 2));
   const Code &Point = Inner.Body[0];
   W.loop(First, B.CreateSub(End, B.getInt64(1)), Rows, [&](Value *Top) {
     W.bind(Inner.Counter, Top);
@@ -217,7 +228,8 @@ Value *LoopWriter::writeJammed(const Code &Outer, const Code &Inner, unsigned Ro
     for (int64_t Row = 0; Row < Rows; ++Row) {
       SmallVector<Expr, 4> Own;
       for (Expr Index : Point.At)
-        Own.push_back(substitute(Index, Inner.Counter, Index.context().of(Inner.Counter) + Row));
+        Own.push_back(substitute(Index, Inner.Counter,
+                                 Index.context().of(Inner.Counter) + Row));
       Points.emplace_back(W, *Chosen.Entries[Point.Of].Of, Own)
           .carryAlong(Outer, /*Accumulates=*/false);
     }
@@ -256,11 +268,13 @@ void LoopWriter::writeLoop(const Code &Loop, Value *Skip) {
   };
   unsigned Rows = IsLight ? 1 : sweepOf(Body).Jam;
   if (Rows == 1 || Body.Position != Loop.Position + 1 || Body.Step != 1 ||
-      Body.Body[0].Is != Code::Point || !isMonotonic(Body.First, Loop.Counter) ||
+      Body.Body[0].Is != Code::Point ||
+      !isMonotonic(Body.First, Loop.Counter) ||
       !isMonotonic(Body.Last, Loop.Counter))
     return Plain([&] { write(Body); });
   Value *Left = writeJammed(Loop, Body, Rows);
-  Value *IsDone = B.CreateICmpSGT(Left, W.number(substitute(Body.Last, Loop.Counter, Loop.First)));
+  Value *IsDone = B.CreateICmpSGT(
+      Left, W.number(substitute(Body.Last, Loop.Counter, Loop.First)));
   W.branch(B.CreateNot(IsDone), [&] { Plain([&] { writeLoop(Body, Left); }); });
 }
 

@@ -9,7 +9,12 @@ using namespace llvm;
 namespace heddle::nests {
 
 namespace {
-enum : unsigned { ContextArgument, ParametersArgument, ArraysArgument, BoxArgument };
+enum : unsigned {
+  ContextArgument,
+  ParametersArgument,
+  ArraysArgument,
+  BoxArgument
+};
 enum : unsigned { ReadOnlyScope, PackingScope };
 } // namespace
 
@@ -78,10 +83,12 @@ Value *TileWriter::buffer(const Array *Of) {
   const auto &All = Inputs.Plan.Buffers;
   auto Own = find_if(All, [&](auto &Each) { return Each.Of == Of; });
   Value *&Known = Loaded[&*Own];
-  return Known = Known ? Known : word(ArraysArgument, Own - All.begin(), B.getPtrTy());
+  return Known = Known ? Known
+                       : word(ArraysArgument, Own - All.begin(), B.getPtrTy());
 }
 
-Value *TileWriter::address(const Reference &R, ArrayRef<const Atom *> Innermost) {
+Value *TileWriter::address(const Reference &R,
+                           ArrayRef<const Atom *> Innermost) {
   if (R.To->Is == Array::Result) {
     Field &Slot = Inputs.Results[R.To];
     Slot = Slot.Type ? Slot : Inputs.Context.add(R.Element);
@@ -111,21 +118,24 @@ void TileWriter::tag(Instruction &Access, const Array *Of) {
   Others.erase(Others.begin() + Own);
   Access.setMetadata(LLVMContext::MD_alias_scope,
                      MDNode::get(F.getContext(), Scopes[Own]));
-  Access.setMetadata(LLVMContext::MD_noalias, MDNode::get(F.getContext(), Others));
+  Access.setMetadata(LLVMContext::MD_noalias,
+                     MDNode::get(F.getContext(), Others));
   Access.setMetadata(LLVMContext::MD_access_group, Accesses);
 }
 
 Value *TileWriter::load(const Reference &R, Value *At, Type *T) {
   // A constant that was aligned at one point need not be at the next.
   LoadInst *Load = B.CreateAlignedLoad(
-      T, At, std::min(R.Alignment, F.getDataLayout().getABITypeAlign(R.Element)));
+      T, At,
+      std::min(R.Alignment, F.getDataLayout().getABITypeAlign(R.Element)));
   tag(*Load, R.To);
   return Load;
 }
 
 void TileWriter::store(const Reference &R, Value *At, Value *V) {
   tag(*B.CreateAlignedStore(
-          V, At, std::min(R.Alignment, F.getDataLayout().getABITypeAlign(R.Element))),
+          V, At,
+          std::min(R.Alignment, F.getDataLayout().getABITypeAlign(R.Element))),
       R.To);
 }
 
@@ -141,12 +151,15 @@ Value *TileWriter::apply(const Operation &Op, ArrayRef<Value *> Operands) {
   if (Op.Is == Operation::Negate)
     return B.CreateFNeg(Operands[0]);
   Type *T = Op.Type;
-  if (auto *Wide = Operands.empty() ? nullptr : dyn_cast<VectorType>(Operands[0]->getType()))
+  if (auto *Wide = Operands.empty()
+                       ? nullptr
+                       : dyn_cast<VectorType>(Operands[0]->getType()))
     T = VectorType::get(T, Wide);
   const auto &Like = cast<Instruction>(*Op.Source);
   if (Op.Is == Operation::Fused)
     return B.CreateIntrinsic(Intrinsic::fmuladd, T, Operands);
-  if (const auto *Call = dyn_cast<IntrinsicInst>(&Like); Call && T->isVectorTy()) {
+  if (const auto *Call = dyn_cast<IntrinsicInst>(&Like);
+      Call && T->isVectorTy()) {
     // Its second operand is a flag.
     if (Call->getIntrinsicID() == Intrinsic::abs)
       return B.CreateBinaryIntrinsic(Intrinsic::abs, Operands[0], B.getFalse());
@@ -173,7 +186,8 @@ Reference placed(const Reference &R, Rewriter &Place) {
   return {R.To, R.Element, R.Alignment, Place(R.Base), Place(R.Offset)};
 }
 
-Value *TileWriter::evaluate(const Operation &Op, Rewriter &Place, Evaluated &Known) {
+Value *TileWriter::evaluate(const Operation &Op, Rewriter &Place,
+                            Evaluated &Known) {
   if (Value *Before = Known.lookup(&Op))
     return Before;
   Value *Result = nullptr;
@@ -189,7 +203,9 @@ Value *TileWriter::evaluate(const Operation &Op, Rewriter &Place, Evaluated &Kno
       Evaluated Within = Known;
       B.CreateStore(evaluate(*Op.Operands[Number], Place, Within), Chosen);
     };
-    branch(evaluate(*Op.Operands[0], Place, Known), [&] { Arm(1); }, [&] { Arm(2); });
+    branch(
+        evaluate(*Op.Operands[0], Place, Known), [&] { Arm(1); },
+        [&] { Arm(2); });
     Result = B.CreateLoad(Op.Type, Chosen);
   } else {
     SmallVector<Value *, 3> Operands;
@@ -214,7 +230,8 @@ void TileWriter::branch(Value *Test, function_ref<void()> Then,
 }
 
 void TileWriter::loop(Value *First, Value *Last, Value *Step,
-                      function_ref<void(Value *)> Body, const LoopParts &Parts) {
+                      function_ref<void(Value *)> Body,
+                      const LoopParts &Parts) {
   LLVMContext &C = F.getContext();
   SmallVector<Metadata *, 4> Hints{nullptr};
   auto Hint = [&](StringRef Name, Metadata *Value = nullptr) {
@@ -225,8 +242,10 @@ void TileWriter::loop(Value *First, Value *Last, Value *Step,
   Hint("llvm.loop.mustprogress");
   Hint("llvm.loop.unroll.disable");
   // A tile's rows are short, so more interleaving would leave long remainders.
-  Hint(Parts.Use == LoopUse::AsItIs ? "llvm.loop.isvectorized" : "llvm.loop.interleave.count",
-       ConstantAsMetadata::get(B.getInt32(Parts.Use == LoopUse::Vector ? 2 : 1)));
+  Hint(Parts.Use == LoopUse::AsItIs ? "llvm.loop.isvectorized"
+                                    : "llvm.loop.interleave.count",
+       ConstantAsMetadata::get(
+           B.getInt32(Parts.Use == LoopUse::Vector ? 2 : 1)));
 
   branch(B.CreateICmpSLE(First, Last), [&] {
     if (Parts.Before)
@@ -236,8 +255,8 @@ void TileWriter::loop(Value *First, Value *Last, Value *Step,
     B.SetInsertPoint(Header);
     PHINode *Counter = B.CreatePHI(B.getInt64Ty(), 2);
     {
-      SaveAndRestore<MDNode *> Group(Accesses, Parts.Independent ? MDNode::getDistinct(C, {})
-                                                       : nullptr);
+      SaveAndRestore<MDNode *> Group(
+          Accesses, Parts.Independent ? MDNode::getDistinct(C, {}) : nullptr);
       if (Accesses)
         Hint("llvm.loop.parallel_accesses", Accesses);
       Body(Counter);

@@ -40,7 +40,8 @@ public:
   void tag(llvm::Instruction &Access, const Array *Of);
 
   /// An operation other than a read or a choice. Its operands may be vectors.
-  llvm::Value *apply(const Operation &Op, llvm::ArrayRef<llvm::Value *> Operands);
+  llvm::Value *apply(const Operation &Op,
+                     llvm::ArrayRef<llvm::Value *> Operands);
   /// Any operation, at the point that Place gives the indices of.
   using Evaluated = llvm::SmallDenseMap<const Operation *, llvm::Value *, 16>;
   llvm::Value *evaluate(const Operation &Op, Rewriter &Place, Evaluated &Known);
@@ -52,7 +53,8 @@ public:
     llvm::function_ref<void()> Before = {}, After = {};
   };
   void loop(llvm::Value *First, llvm::Value *Last, llvm::Value *Step,
-            llvm::function_ref<void(llvm::Value *)> Body, const LoopParts &Parts);
+            llvm::function_ref<void(llvm::Value *)> Body,
+            const LoopParts &Parts);
   void loop(llvm::Value *First, llvm::Value *Last, int64_t Step,
             llvm::function_ref<void(llvm::Value *)> Body) {
     loop(First, Last, B.getInt64(Step), Body, {});

@@ -4,7 +4,7 @@
 static int least(int a, int b) { return a < b ? a : b; }
 
 NOINLINE int distance(const char *a, int n, const char *b, int m, int *table) {
-  int(*cost)[m + 1] = (void *)table;
+  int (*cost)[m + 1] = (void *)table;
   for (int i = 0; i <= n; i++)
     cost[i][0] = i;
   for (int j = 0; j <= m; j++)

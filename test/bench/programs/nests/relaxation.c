@@ -7,9 +7,9 @@ NOINLINE void relax(double **potential, double **charge, int rows, int columns,
   for (int sweep = 0; sweep < sweeps; sweep++)
     for (int i = 1; i < rows - 1; i++)
       for (int j = 1; j < columns - 1; j++) {
-        double mean = 0.25 * (potential[i - 1][j] + potential[i + 1][j] +
-                              potential[i][j - 1] + potential[i][j + 1] +
-                              charge[i][j]);
+        double mean =
+            0.25 * (potential[i - 1][j] + potential[i + 1][j] +
+                    potential[i][j - 1] + potential[i][j + 1] + charge[i][j]);
         potential[i][j] += omega * (mean - potential[i][j]);
       }
 }

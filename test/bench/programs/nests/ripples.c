@@ -11,8 +11,9 @@ NOINLINE float *propagate(int nx, int ny, int steps, float *past, float *now,
         float near = now[at - 1] + now[at + 1] + now[at - nx] + now[at + nx];
         float far =
             now[at - 2] + now[at + 2] + now[at - 2 * nx] + now[at + 2 * nx];
-        next[at] = 2 * now[at] - past[at] +
-                   speed[at] * (4.0f / 3 * near - 1.0f / 12 * far - 5 * now[at]);
+        next[at] =
+            2 * now[at] - past[at] +
+            speed[at] * (4.0f / 3 * near - 1.0f / 12 * far - 5 * now[at]);
       }
     float *oldest = past;
     past = now;

@@ -2,8 +2,8 @@
 #include "product.h"
 
 void multiply(int n, const double *a, const double *b, double *c) {
-  const double(*A)[n] = (const void *)a, (*B)[n] = (const void *)b;
-  double(*C)[n] = (void *)c;
+  const double (*A)[n] = (const void *)a, (*B)[n] = (const void *)b;
+  double (*C)[n] = (void *)c;
   for (int k = 0; k < n; k++)
     for (int i = 0; i < n; i++)
       for (int j = 0; j < n; j++)
