@@ -429,9 +429,10 @@ int heddle_pipeline_readable(heddle_batch *batch, const void *begin,
 /* A copy that lasts as long as the batch. */
 void *heddle_pipeline_keep(heddle_batch *batch, const void *begin,
                            int64_t bytes);
-/* After a call that has stored to errno. */
+/* After a call that has stored to errno. The last three arguments say when. An
+ * inner loop has one position, and its steps rise from turn to turn. */
 void heddle_pipeline_errno(heddle_batch *batch, int64_t iteration,
-                           int32_t position);
+                           int32_t position, int64_t step);
 
 /* Flows ------------------------------------------------------------------- */
 

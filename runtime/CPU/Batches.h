@@ -17,6 +17,7 @@ struct Traces {
   /// Where errno was stored last, if it was.
   int64_t Iteration = -1;
   int32_t Position = 0;
+  int64_t Step = 0;
 };
 
 struct alignas(CacheLine) Batch : heddle_batch {

@@ -10,6 +10,7 @@
 #include "OpenMP.h"
 
 #include <sched.h>
+#include <tuple>
 
 namespace heddle::rt {
 
@@ -38,7 +39,7 @@ heddle_stage_result Conveyor::runStage(Batch &B, StageName Which, int64_t End) {
   Code(Context, &B, B.Begin, End);
   B.Time += now() - Start;
   if (errno != HEDDLE_UNTOUCHED_ERRNO)
-    heddle_pipeline_errno(&B, B.reached, INT32_MAX);
+    heddle_pipeline_errno(&B, B.reached, INT32_MAX, 0);
   B.Left[Which].FloatFlags |= FloatEnv::current().Flags & ~Base.Flags;
   B.Running = Outer;
   return heddle_stage_result(B.result);
@@ -253,10 +254,12 @@ void Conveyor::takeBack(Batch &B) {
 void Conveyor::commit(const Batch &B) {
   for (const Traces &Each : B.Left) {
     Committed.FloatFlags |= Each.FloatFlags;
-    auto When = std::pair(B.first + Each.Iteration, Each.Position);
+    int64_t Iteration = B.first + Each.Iteration;
     if (Each.Iteration >= 0 &&
-        When >= std::pair(Committed.Iteration, Committed.Position))
-      Committed = {Committed.FloatFlags, Each.Errno, When.first, When.second};
+        std::tie(Iteration, Each.Position, Each.Step) >=
+            std::tie(Committed.Iteration, Committed.Position, Committed.Step))
+      Committed = {Committed.FloatFlags, Each.Errno, Iteration, Each.Position,
+                   Each.Step};
   }
 }
 

@@ -42,8 +42,8 @@ void *heddle_pipeline_keep(heddle_batch *Public, const void *Begin,
 }
 
 void heddle_pipeline_errno(heddle_batch *Public, int64_t Iteration,
-                           int32_t Position) {
+                           int32_t Position, int64_t Step) {
   Traces &Left = own(Public).Left[own(Public).Running];
   Left = {Left.FloatFlags, std::exchange(errno, HEDDLE_UNTOUCHED_ERRNO),
-          Iteration, Position};
+          Iteration, Position, Step};
 }

@@ -195,12 +195,31 @@ PARALLEL_PIPELINE double uses_scratch(u32 *scratch, int width, int n) {
 }
 
 // The stages take turns at errno.
+SHARED_BODY double errs(double sum, int i, int range, int domain) {
+  sum = sum / 2 + isnan(log(i == domain ? -1 : 1.0 + churn(i)));
+  return sum + isinf(exp(i == range ? 1e9 + sum : 0));
+}
 PARALLEL_PIPELINE double sets_errno(int n, int range, int domain) {
   double sum = 1;
-  for (int i = 0; i < n; i++) {
-    sum = sum / 2 + isnan(log(i == domain ? -1 : 1.0 + churn(i)));
-    sum += isinf(exp(i == range ? 1e9 * sum : 0));
-  }
+  for (int i = 0; i < n; i++)
+    sum = errs(sum, i, range, domain);
+  return sum;
+}
+
+// And within an inner loop, whose last error may be in either stage.
+PARALLEL_PIPELINE double sets_errno_inside(int n, int range, int domain) {
+  double sum = 1;
+  for (int i = 0; i < n * n; i += n)
+    for (int j = 0; j < n; j++)
+      sum = errs(sum, i + j, range, domain);
+  return sum;
+}
+KERNEL double sets_errno_deeper(int n, int range, int domain) {
+  double sum = 1;
+  for (int i = 0; i < n * n * n; i += n * n)
+    for (int j = 0; j < n * n; j += n)
+      for (int k = 0; k < n; k++)
+        sum = errs(sum, i + j + k, range, domain);
   return sum;
 }
 
@@ -253,5 +272,9 @@ int main(void) {
     double sum = sets_errno(OPAQUE(900), OPAQUE(range), OPAQUE(500));
     int error = errno, flags = fetestexcept(FE_ALL_EXCEPT);
     printf("%a %d %d\n", sum, error, flags);
+    sum = sets_errno_inside(OPAQUE(70), OPAQUE(range), OPAQUE(500));
+    printf("%a %d\n", sum, errno);
+    sum = sets_errno_deeper(OPAQUE(17), OPAQUE(range), OPAQUE(500));
+    printf("%a %d\n", sum, errno);
   }
 }

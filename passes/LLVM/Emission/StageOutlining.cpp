@@ -78,6 +78,7 @@ private:
   Value *inductionValue(PHINode &Phi);
   Instruction *copy(Instruction &I);
   void awaitInput(CallBase &Call);
+  void countTurns(const Loop &Nest);
   void noteErrno(Instruction &I);
   void emitOperation(Instruction &I);
   void emitTerminator(BasicBlock &BB);
@@ -107,6 +108,8 @@ private:
   DenseMap<const BasicBlock *, int64_t> ClearedAfter;
   AllocaInst *Cursors[HEDDLE_TAPE_COUNT] = {};
   Value *Errno = nullptr;
+  /// Of the inner loops that may set errno, within this iteration.
+  SmallMapVector<const Loop *, AllocaInst *, 2> Turns;
   /// The program's own instructions.
   SmallSetVector<Instruction *, 32> Copies;
   /// Calls, and where they unwind to. That is nowhere for an invoke.
@@ -345,6 +348,20 @@ void StageOutliner::awaitInput(CallBase &Call) {
           Abandoned);
 }
 
+void StageOutliner::countTurns(const Loop &Nest) {
+  if (none_of(Plan.SetsErrno.set_bits(), [&](unsigned Position) {
+        return Nest.contains(Plan.Code[Position]);
+      }))
+    return;
+  AllocaInst *Count = Turns[&Nest] = Copy.Entry.CreateAlloca(B.getInt64Ty());
+  IRBuilder<>(Iteration->getParent(),
+              Iteration->getParent()->getFirstInsertionPt())
+      .CreateStore(B.getInt64(0), Count);
+  B.CreateStore(B.CreateAdd(B.CreateLoad(B.getInt64Ty(), Count),
+                            B.getInt64(Plan.Code.size())),
+                Count);
+}
+
 void StageOutliner::noteErrno(Instruction &I) {
   if (!Errno)
     Errno = callRuntime(Copy.Entry, "__errno_location", B.getPtrTy(), {});
@@ -355,8 +372,15 @@ void StageOutliner::noteErrno(Instruction &I) {
                      B.getInt32(uint32_t(HEDDLE_UNTOUCHED_ERRNO))),
       Next, Note.GetInsertBlock(),
       MDBuilder(B.getContext()).createLikelyBranchWeights());
-  callRuntime(Note, "heddle_pipeline_errno", B.getVoidTy(),
-              {Batch, Iteration, B.getInt32(Flow.positionOf(&I))});
+  const Loop *Nest = Flow.nestOf(I.getParent());
+  Value *Step = B.getInt64(Flow.positionOf(&I));
+  if (Nest)
+    Step = Note.CreateAdd(Note.CreateLoad(B.getInt64Ty(), Turns[Nest]), Step);
+  callRuntime(
+      Note, "heddle_pipeline_errno", B.getVoidTy(),
+      {Batch, Iteration,
+       B.getInt32(Flow.positionOf(Nest ? &Nest->getHeader()->front() : &I)),
+       Step});
   Note.CreateBr(Next);
   B.SetInsertPoint(Next);
 }
@@ -440,6 +464,9 @@ void StageOutliner::emitBlock(BasicBlock &BB) {
   }
   if (IsHeader)
     beginIteration();
+  if (const Loop *Nest = Flow.nestOf(&BB);
+      Stage && Nest && Nest->getHeader() == &BB)
+    countTurns(*Nest);
 
   for (Instruction &I : BB) {
     unsigned Position = Flow.positionOf(&I);
@@ -502,6 +529,7 @@ void StageOutliner::tidy() {
       changeToCall(cast<InvokeInst>(Call));
   SmallVector<AllocaInst *, 2> Variables(
       make_filter_range(Cursors, [](AllocaInst *Cursor) { return Cursor; }));
+  append_range(Variables, make_second_range(Turns));
   DominatorTree Dominators(Target);
   PromoteMemToReg(Variables, Dominators);
 }

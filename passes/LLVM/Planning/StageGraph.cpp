@@ -27,7 +27,18 @@ StageGraph::StageGraph(const LoopSteps &Loop)
   const IterationFlow &Flow = Loop.Flow;
   const BasicBlock *Header = Loop.Where.loop()->getHeader();
   SmallDenseMap<unsigned, const Instruction *> FirstOn;
+  SmallDenseMap<const llvm::Loop *, const Instruction *> ErrnoSetters;
   for (auto [I, Does] : zip(Loop.Where.code(), Loop.Steps)) {
+    // Stages can tell which of them set errno last, but only one loop deep.
+    const llvm::Loop *Nest = Flow.nestOf(I->getParent());
+    if (Does.SetsErrno && Nest)
+      for (const llvm::Loop *Deeper : *Nest)
+        if (Deeper->contains(I)) {
+          const Instruction *First =
+              ErrnoSetters.insert({Deeper, I}).first->second;
+          order(First, I);
+          order(I, First);
+        }
     auto FollowsControllers = [&, I = I](const BasicBlock *BB) {
       for (const BasicBlock *Fork : Flow.controllersOf(BB))
         order(Fork->getTerminator(), I);
