@@ -2,13 +2,16 @@
 // RUN: %heddle-opt -passes=heddle,verify -S %t.ll | FileCheck %s --check-prefixes=CHECK,LOOP,GRAPH
 // RUN: %heddle-opt -passes=heddle-prepare,heddle-loops -S %t.ll | FileCheck %s --check-prefixes=CHECK,LOOP --implicit-check-not=heddle_run_graph
 // RUN: %heddle-opt -passes=heddle-graphs -S %t.ll | FileCheck %s --check-prefixes=CHECK,GRAPH --implicit-check-not=heddle_run_loop
+// RUN: %heddle-opt -passes=heddle-nests -S %t.ll | FileCheck %s --check-prefixes=CHECK,NEST --implicit-check-not=heddle_run_loop --implicit-check-not=heddle_run_graph
 // A second run adds nothing.
-// RUN: %heddle-opt -passes=heddle,heddle -S %t.ll | grep 'call i32 @heddle_run' | count 2
+// RUN: %heddle-opt -passes=heddle,heddle -S %t.ll | grep 'call i32 @heddle_run' | count 3
 // RUN: %to-ir -gline-tables-only %s > %t.lines.ll
 // RUN: %heddle-opt -passes='print<heddle-plan>' -disable-output %t.lines.ll 2>&1 | FileCheck %s --check-prefix=PLAN
 
 // The original loop stays, behind a test of work and the runtime's answer.
 // CHECK-LABEL: define {{.*}} @steps(
+// NEST: call i32 @heddle_run_nest(
+// NEST: fmul double
 // LOOP: @heddle_this_thread
 // LOOP-DAG: load atomic i64, ptr @heddle.site
 // LOOP-DAG: call i32 @heddle_run_loop(

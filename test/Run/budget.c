@@ -1,4 +1,4 @@
-// RUN: %same-result %s %t
+// RUN: %same-result %s %t --tiles=never
 // A dependence hidden where an analysis gives up is still a dependence, and no
 // shape may make the compiler hang.
 #include "run.h"

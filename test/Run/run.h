@@ -17,6 +17,8 @@
 #define SERIAL_PIPELINE KERNEL
 #define PARALLEL_FLOW KERNEL /* and for tasks that are ordered at run time */
 #define SERIAL_FLOW KERNEL
+#define PARALLEL_NEST KERNEL /* and for the tiles of a loop nest */
+#define SERIAL_NEST KERNEL
 
 /* Code that several kernels share, so that safe and unsafe arguments to the
  * same loop are counted apart. */

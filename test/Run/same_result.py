@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TIMEOUT_SECONDS = 120
-KINDS = {"": "loop", "_CALLS": "graph", "_PIPELINE": "pipeline", "_FLOW": "flow"}
+KINDS = {"": "loop", "_CALLS": "graph", "_PIPELINE": "pipeline", "_FLOW": "flow", "_NEST": "nest"}
 MARK = re.compile(r"^(?:extern \"C\" )?(PARALLEL|SERIAL)(_[A-Z]+)?\b[^(;]*?(\w+)\(", re.MULTILINE)
 STATISTIC = re.compile(r"heddle: (.*) kind=(\w+) parallel=(\d+)")
 
@@ -44,8 +44,12 @@ def heddle_builds(options: argparse.Namespace) -> list[Build]:
     if options.unforced:
         return [Build("default", [], [1, 2, 7])]
     builds = [Build("default", [], [2], checks_marks=False)]
+    forced = ["-mllvm", "-heddle-force"]
+    if options.tiles == "always":
+        builds.append(Build("sized", forced, [1, 2, 7], checks_marks=False))
+    forced = [*forced, "-mllvm", f"-heddle-tiles={options.tiles}"]
     for mode in ("lanes", "tasks"):
-        flags = ["-mllvm", "-heddle-force", "-mllvm", f"-heddle-emit={mode}"]
+        flags = [*forced, "-mllvm", f"-heddle-emit={mode}"]
         builds.append(Build(mode, flags, [1, 2, 7]))
         if not options.no_tsan:
             builds.append(Build(f"{mode}-tsan", [*flags, "-fsanitize=thread", "-g"], [2, 7]))
@@ -147,6 +151,7 @@ def main() -> int:
     add("--run", action="append", metavar="ARGUMENTS", help="run once with each of these")
     add("--library", action="store_true", help="also build PROGRAM.so, with -DLIBRARY")
     add("--unforced", action="store_true", help="check only the default build, profit test and all")
+    add("--tiles", default="auto", help="-heddle-tiles, for the builds that check marks")
     add("--no-tsan", action="store_true", help="leave out the ThreadSanitizer builds")
     try:
         problems = check(parser.parse_args())

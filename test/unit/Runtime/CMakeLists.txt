@@ -9,7 +9,7 @@ function(heddle_add_runtime_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
-set(threaded_sources GraphTest.cpp LoopTest.cpp TeamTest.cpp)
+set(threaded_sources GraphTest.cpp LoopTest.cpp NestTest.cpp TeamTest.cpp)
 add_library(RuntimeThreadedCases OBJECT ${threaded_sources})
 target_compile_options(RuntimeThreadedCases PRIVATE -O0)
 target_link_libraries(RuntimeThreadedCases PUBLIC "${HEDDLE_LIBOMP}")
