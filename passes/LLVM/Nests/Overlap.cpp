@@ -3,6 +3,7 @@
 #include "Arrays.h"
 #include "heddle/LLVM/Analysis/LoopMemory.h"
 #include "heddle/LLVM/Analysis/Summaries.h"
+#include "llvm/ADT/SetOperations.h"
 
 using namespace llvm;
 
@@ -104,35 +105,41 @@ std::optional<Refusal> checkLookups(ArrayRef<Group> Groups,
                                     Dependences &Tests, Summaries &Callees) {
   // The tests remember accesses by their address.
   std::deque<Footprint> Prints;
-  auto AccessesOf = [&](Instruction *I) -> ArrayRef<Access> {
-    Footprint &Print = Prints.emplace_back(
-        footprintOf(I, Flow.Where, Flow.Values, Callees, {}));
-    for (Access &A : Print.Accesses)
-      if (!A.Writes)
-        A.Address = A.Size = {};
-    return Print.Accesses;
+  auto AccessesOf = [&](Instruction *I) -> MutableArrayRef<Access> {
+    return Prints
+        .emplace_back(footprintOf(I, Flow.Where, Flow.Values, Callees, {}))
+        .Accesses;
   };
+  // The loads that give what the memory held before the nest.
+  LoadSet Steady = Flow.Steering;
+  auto AddSteady = [&](Instruction *I) {
+    if (auto *Load = dyn_cast<LoadInst>(I);
+        Load && Flow.Values.surprise(*Load).asConstant() == 0)
+      Steady.insert(Load);
+  };
+  auto IsSteady = [&](const Access &A) { return set_is_subset(A.Steering, Steady); };
   SmallVector<const Access *, 8> Writes;
   for (const Group &G : Groups)
     for (const Use *U : G.Uses)
-      if (U->Writes)
+      if (!G.isWritten())
+        AddSteady(U->Inst);
+      else if (U->Writes)
         for (const Access &A : AccessesOf(U->Inst))
           if (A.Writes)
             Writes.push_back(&A);
-  for (LoadInst *Load : Lookups)
-    for (const Access &Read : AccessesOf(Load))
-      for (const Access *Write : Writes) {
-        if (Tests.areDistinct(Read, *Write))
-          continue;
-        auto IsSteady = [&](const Instruction *Steering) {
-          return Flow.Steering.contains(Steering);
-        };
-        if (!all_of(Read.Steering, IsSteady) && Read.Base.has(ExprNode::Loads))
+  for (LoadInst *Load : Lookups) {
+    for (Access &Read : AccessesOf(Load)) {
+      if (!IsSteady(Read))
+        Read.Address = Read.Size = {};
+      bool HasBase = IsSteady(Read) || !Read.Base.has(ExprNode::Loads);
+      for (const Access *Write : Writes)
+        if (!Tests.areDistinct(Read, *Write) &&
+            (!HasBase || !IsSteady(*Write) ||
+             !Flow.N.require(Tests.neverMeet(Read, *Write, Scanning::Never))))
           return conflictBetween(Read, *Write, "");
-        if (!all_of(Write->Steering, IsSteady) ||
-            !Flow.N.require(Tests.neverMeet(Read, *Write, Scanning::Never)))
-          return conflictBetween(Read, *Write, "");
-      }
+    }
+    AddSteady(Load);
+  }
   return std::nullopt;
 }
 } // namespace

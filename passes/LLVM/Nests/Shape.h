@@ -73,12 +73,15 @@ public:
   LoadSet Steering;
 
 private:
+  // In Assumptions.cpp.
   Expr plain(Expr E, const Block &At);
   std::optional<Expr> plainAtom(const Atom &A, Rewriter &Self, const Block &At);
-  Expr withoutCarrying(Expr Test, Expr Later, Expr AtFirst);
+  Expr withoutCarrying(Expr Test, Expr Then, Expr Else);
   void assumeStrides();
+  bool hasOtherStrides();
   void assumeSizes();
   void guessRoles(llvm::ArrayRef<Expr> Lengths);
+
   std::optional<Refusal> enterLoop(const llvm::Loop &L, Block &Header);
   Expr startOfIndex(const llvm::Loop &L, const Block &Before);
   void findRotations(const llvm::Loop &L, const Block &Before, Expr Count);

@@ -123,20 +123,20 @@ void emitRemarks(const FunctionPlan &Plan) {
   for (const NestRegion &R : Plan.Nests)
     Remarks.emit(OptimizationRemark(PassName, "TiledNest", R.Place, R.Entry)
                  << describe(R));
-  for (const Declined &D : Plan.Untiled)
+  // The optimizer may have made several copies of one loop.
+  StringSet<> Said;
+  auto IsNew = [&](const Declined &D) {
+    unsigned Line = D.Place ? D.Place.getLine() : 0;
+    return Said.insert(formatv("{0} {1}", Line, describe(D)).str()).second;
+  };
+  for (const Declined &D : make_filter_range(Plan.Untiled, IsNew))
     Remarks.emit(
         OptimizationRemarkAnalysis(PassName, D.Why.Kind, D.Place, D.Block)
         << describe(D));
-  // The optimizer may have made several copies of one loop.
-  StringSet<> Said;
-  for (const Declined &D : Plan.Refusals)
-    if (std::string Text = describe(D);
-        Said.insert(
-                formatv("{0} {1}", D.Place ? D.Place.getLine() : 0, Text).str())
-            .second)
-      Remarks.emit(
-          OptimizationRemarkMissed(PassName, D.Why.Kind, D.Place, D.Block)
-          << Text);
+  for (const Declined &D : make_filter_range(Plan.Refusals, IsNew))
+    Remarks.emit(
+        OptimizationRemarkMissed(PassName, D.Why.Kind, D.Place, D.Block)
+        << describe(D));
 }
 
 void printPlan(raw_ostream &OS, const FunctionPlan &Plan) {
