@@ -35,6 +35,7 @@ static int32_t randomPeriod(int32_t Least) {
 }
 
 bool acceptCall(const heddle_region &Region) {
+  heddle_this_thread.work_done = INT32_MAX;
   if (heddle_this_thread.countdown < 0)
     heddle_this_thread.countdown = randomPeriod(512);
   return Region.abi_version == HEDDLE_ABI_VERSION;

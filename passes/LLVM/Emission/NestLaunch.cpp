@@ -80,8 +80,12 @@ void PartWriter::writeShortcuts(TileWriter &W, const Part &P) {
       Value *Holds = B.getTrue();
       for (Expr Fact : Each.Holds)
         Holds = B.CreateAnd(W.holds(Fact), Holds);
-      Own = B.CreateOr(
-          B.CreateSelect(Holds, B.getInt32(Each.Axes), B.getInt32(0)), Own);
+      Value *Axes = B.getInt32(1 << HEDDLE_MAX_AXES);
+      for (auto [InVain, Some] : Each.Ways)
+        Axes = B.CreateOr(
+            B.CreateSelect(W.holds(InVain), B.getInt32(0), B.getInt32(Some)),
+            Axes);
+      Own = B.CreateOr(B.CreateSelect(Holds, Axes, B.getInt32(0)), Own);
     }
     Halved = B.CreateOr(Own, Halved);
     W.branch(B.CreateIsNull(Own), [&] {

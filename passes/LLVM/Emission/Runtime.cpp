@@ -39,6 +39,24 @@ Value *bump(IRBuilderBase &B, size_t Offset, int By) {
 MDNode *seldom(LLVMContext &C) {
   return MDBuilder(C).createBranchWeights(1, 30);
 }
+
+/// Goes on only once the thread has had that much work.
+void putOffFirstCall(IRBuilderBase &B, Value *Work, int32_t Least,
+                     BasicBlock *Serial) {
+  Value *Field = threadField(B, offsetof(heddle_thread, work_done));
+  Value *Done = B.CreateAdd(
+      Work, B.CreateZExt(B.CreateLoad(B.getInt32Ty(), Field), Work->getType()));
+  BasicBlock *Early = BasicBlock::Create(B.getContext(), "heddle.early",
+                                         Serial->getParent(), Serial);
+  BasicBlock *Due = BasicBlock::Create(B.getContext(), "heddle.due",
+                                       Serial->getParent(), Early);
+  B.CreateCondBr(B.CreateICmpULT(Done, B.getInt64(Least)), Early, Due,
+                 seldom(B.getContext()));
+  B.SetInsertPoint(Early);
+  B.CreateStore(B.CreateTrunc(Done, B.getInt32Ty()), Field);
+  B.CreateBr(Serial);
+  B.SetInsertPoint(Due);
+}
 } // namespace
 
 CallInst *callRuntime(IRBuilderBase &B, StringRef Name, Type *Result,
@@ -104,6 +122,8 @@ Launch RegionTables::insertLaunch(Instruction &Before, StringRef Entry,
   B.CreateCondBr(Chosen.Force ? B.getTrue() : Ask, Fill, Way.Serial, seldom(C));
 
   B.SetInsertPoint(Fill);
+  if (!R.Work.Guessed && !R.FixedShape && !Chosen.Force)
+    putOffFirstCall(B, Work, R.FirstWork, Way.Serial);
   for (auto &[V, Where] : Context.Passed)
     Where.store(B, Way.Record, Own(V));
   for (auto &[Input, Where] : Context.GuardInputs) {

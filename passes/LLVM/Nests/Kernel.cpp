@@ -157,6 +157,10 @@ double Shaper::cycles(unsigned Vectors, unsigned Rows) const {
   };
   double Each = Step / (Block * K.Lanes * Used(K.Across, Vectors * K.Lanes) *
                         Used(K.Down, Rows));
+  // The blocks that a diagonal crosses are left to plain loops, in small boxes.
+  for (auto [Loop, Size] :
+       {std::pair(K.Across, Vectors * K.Lanes), std::pair(K.Down, Rows)})
+    Each += S.isRagged(Loop) ? 0.5 * Size / S.Around[Loop]->Extent : 0;
   // What is packed serves only so many rows or columns.
   for (const Operation *Op : K.PackedAcross)
     Each += (K.InStrips.contains(Op) ? 0.7 : 1.5) /

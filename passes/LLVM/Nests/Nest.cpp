@@ -51,6 +51,16 @@ double Statement::volume() const {
   return Product;
 }
 
+bool Statement::isRagged(unsigned Loop) const {
+  auto Bounds = [](const NestLoop *Outer, const NestLoop *Inner) {
+    return Inner->Index->Lower.mentions(Outer->Index) ||
+           Inner->Index->Upper.mentions(Outer->Index);
+  };
+  return any_of(Around, [&](const NestLoop *Other) {
+    return Bounds(Other, Around[Loop]) || Bounds(Around[Loop], Other);
+  });
+}
+
 Reference Nest::temporary(Type *T, ArrayRef<Expr> Subscripts,
                           ArrayRef<std::pair<Expr, Expr>> Ranges) {
   constexpr int64_t NominalExtent = 251;

@@ -107,28 +107,33 @@ bool suitsLargeBoxes(Shortcut &Quick, const Part &P, Nest &N,
   return Suited.isKnown() && !Suited.isEmpty();
 }
 
-/// The axes on which the box's ends are compared with more than the loop's own.
-unsigned axesOf(const Constraints &Piece, const Statement &S, const Part &P,
-                const Sets &Space) {
-  unsigned Telling = 0, Named = 0;
+/// A fact that holds even for the box's worst corner holds for all its pieces.
+/// One that compares an end with the loop's own bound is no help either.
+Shortcut::Obstacle withWaysAround(const Constraints &Piece, const Statement &S,
+                                  const Part &P, const Sets &Space) {
+  Shortcut::Obstacle Result{Piece, {}};
   for (Expr Fact : Piece) {
-    unsigned Own = 0;
-    Expr Rest = Fact;
-    for (unsigned Number = 0; Number < P.Band.size(); ++Number)
-      for (Sets::End Which : {Sets::First, Sets::Last}) {
-        const Atom *End = Space.box(Which, Number).asAtom();
-        Own |= unsigned(Fact.mentions(End)) << Number;
-        Rest = Rest.split(End).second;
-      }
-    Named |= Own;
-    if (Own &&
-        (!isPowerOf2_32(Own) || none_of(S.Around, [&](const NestLoop *L) {
-          return Rest.asConstant() || (Rest - L->Most).asConstant() ||
-                 (Rest + L->Least).asConstant();
-        })))
-      Telling |= Own;
+    unsigned Axes = 0;
+    Expr Rest = Fact, Corner = Space.Context.constant(0);
+    for (unsigned Number = 0; Number < P.Band.size(); ++Number) {
+      Expr First = Space.box(Sets::First, Number);
+      Expr Last = Space.box(Sets::Last, Number);
+      auto [OfFirst, Others] = Rest.split(First.asAtom());
+      auto [OfLast, Left] = Others.split(Last.asAtom());
+      int64_t Slope = (OfFirst + OfLast).asConstant().value_or(0);
+      Rest = Left;
+      Corner = Corner + (Slope > 0 ? First : Last) * Slope;
+      Axes |= unsigned(Slope != 0) << Number;
+    }
+    bool IsOwnBound = isPowerOf2_32(Axes) && any_of(S.Around, [&](auto *L) {
+                        return Rest.asConstant() ||
+                               (Rest - L->Most).asConstant() ||
+                               (Rest + L->Least).asConstant();
+                      });
+    if (Axes && Corner + Rest && !IsOwnBound)
+      Result.Ways.emplace_back(Corner + Rest, Axes);
   }
-  return Telling ? Telling : Named | 1U << HEDDLE_MAX_AXES;
+  return Result;
 }
 } // namespace
 
@@ -197,7 +202,7 @@ bool placeShortcuts(Part &P, Nest &N) {
     if (!Pieces || Pieces->size() > MaxObstacles)
       return false;
     for (Constraints &Piece : *Pieces)
-      Quick.Obstacles.push_back({Piece, axesOf(Piece, *Quick.Of, P, N.Space)});
+      Quick.Obstacles.push_back(withWaysAround(Piece, *Quick.Of, P, N.Space));
     P.NeedsGeneral &= !Pieces->empty();
   }
   return true;

@@ -162,11 +162,14 @@ Expr suitableSizes(const Nest &N, const Tiling &Plan) {
     Expr Steps = N.Space.Context.constant(1);
     for (unsigned Loop : K.Steps)
       Steps = Steps * Length(Loop);
-    return allOf(
-        allOf(Length(K.Across) -
-                  int64_t(K.ReadsStrips ? K.columns() : K.columns() / 2),
-              Length(K.Down) - int64_t(K.Rows / 2)),
-        Steps - 4);
+    // Most of a small triangle lies near its diagonal.
+    auto Holds = [&](unsigned Loop, int64_t Block, int64_t Least) {
+      return Length(Loop) - (Lead.isRagged(Loop) ? 6 * Block : Least);
+    };
+    return allOf(allOf(Holds(K.Across, K.columns(),
+                             K.ReadsStrips ? K.columns() : K.columns() / 2),
+                       Holds(K.Down, K.Rows, K.Rows / 2)),
+                 Steps - 4);
   }
   const Sweep &Way = P.sweepOf(Lead);
   Expr Suits = N.Space.Context.constant(0);

@@ -177,8 +177,10 @@ std::optional<Refusal> NestPlanner::weigh(NestRegion &R) const {
       nests::describe(Tiles) +
       formatv("; estimated at {0:f1} times the speed on one thread", Gain)
           .str();
-  if (Machine.Tiny)
+  if (Machine.Tiny) {
+    R.FirstWork = 0;
     return std::nullopt;
+  }
   if (!R.IsSoleParallel && Gain < LeastGain)
     return Refusal{"Profit",
                    formatv("its tiles are estimated at {0:f1} times the "
@@ -187,6 +189,8 @@ std::optional<Refusal> NestPlanner::weigh(NestRegion &R) const {
   // What is saved must repay the call. A second thread saves about half.
   double Saved = std::max(WarmGain - 1, R.IsSoleParallel ? 0.5 : 0.1);
   R.LeastWork = int64_t(std::max(LeastCycles / Saved, LeastCycles / 8));
+  R.FirstWork = int32_t(std::clamp<double>(
+      R.FirstWork / 2.0 / Saved, R.FirstWork / 16.0, R.FirstWork));
   R.Suits = suitableSizes(R.Tiles->Model, Tiles);
   if (!R.Suits ||
       (!Chosen.Force && (R.Cycles.range().Hi < R.LeastWork ||

@@ -112,6 +112,8 @@ struct Statement {
     return Pinned >> Loop & 1 ? 1 : Around[Loop]->Trips;
   }
   [[nodiscard]] double volume() const;
+  /// Whether that loop bounds another, or another bounds it.
+  [[nodiscard]] bool isRagged(unsigned Loop) const;
 };
 
 struct Nest {

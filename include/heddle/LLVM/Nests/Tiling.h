@@ -114,8 +114,9 @@ llvm::SmallVector<uint64_t, 4> packingOffsets(const Kernel &K);
 struct Shortcut {
   struct Obstacle {
     Constraints Holds;
-    /// A set: the axes on which a shorter box may avoid it.
-    unsigned Axes;
+    /// Unless the condition holds, some piece of the box avoids the obstacle,
+    /// and cuts on that set of axes lead to it.
+    llvm::SmallVector<std::pair<Expr, unsigned>, 4> Ways;
   };
   std::vector<Obstacle> Obstacles;
   const Statement *Of = nullptr;

@@ -18,6 +18,9 @@ struct Region {
   Cost Work;
   /// With less work than this, the runtime is not called.
   int64_t LeastWork = WorthwhileCycles;
+  /// Nor is it until the thread has done this much in regions. The first call
+  /// faults in the runtime's code, which takes some tens of microseconds.
+  int32_t FirstWork = 1 << 20;
   uint64_t StackBytes = 0;
   /// See HEDDLE_REGION_FIXED_SHAPE.
   bool FixedShape = false;
