@@ -81,6 +81,16 @@ unsigned commonDepth(const Loops &A, const Loops &B) {
   return mismatch(A, B).first - A.begin();
 }
 
+static bool onlyComputes(const CallInst &Call) {
+  if (!Call.getCalledFunction() || Call.hasOperandBundles() ||
+      Call.isConvergent() || Call.getType()->isPointerTy() ||
+      any_of(Call.args(), [](Value *V) { return V->getType()->isPointerTy(); }))
+    return false;
+  return errorOf(Call) ||
+         ((isa<IntrinsicInst>(Call) || libraryModel(Call)) &&
+          Call.doesNotAccessMemory() && !Call.mayHaveSideEffects());
+}
+
 bool mayBeInNest(const Instruction &I) {
   if (isIgnored(I) || isa<BranchInst>(I))
     return true;
@@ -92,15 +102,7 @@ bool mayBeInNest(const Instruction &I) {
   if (!T->isIntegerTy() && !T->isFloatingPointTy() && !T->isPointerTy())
     return false;
   if (const auto *Call = dyn_cast<CallInst>(&I))
-    return Call->getCalledFunction() && !Call->hasOperandBundles() &&
-           !Call->isConvergent() &&
-           none_of(Call->args(),
-                   [](Value *V) { return V->getType()->isPointerTy(); }) &&
-           (errorOf(*Call) || (isa<IntrinsicInst>(Call) || libraryModel(*Call)
-                                   ? !Call->getType()->isPointerTy() &&
-                                         Call->doesNotAccessMemory() &&
-                                         !Call->mayHaveSideEffects()
-                                   : false));
+    return onlyComputes(*Call);
   return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst,
              FreezeInst, GetElementPtrInst, PHINode, LoadInst, StoreInst>(I);
 }

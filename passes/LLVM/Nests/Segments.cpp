@@ -8,32 +8,6 @@ using namespace llvm;
 
 namespace heddle::nests {
 
-namespace {
-constexpr unsigned MaxPhiChain = 12, MaxSuggestions = 6, MaxSteps = 2000;
-
-bool areAlwaysEqual(const Reference &A, const Reference &B, const Set &Points) {
-  if (A.To != B.To || A.Element != B.Element)
-    return false;
-  if (A.isSameAs(B))
-    return true;
-  auto IsZero = [&](Expr E) {
-    return Points.least(E) == 0 && Points.most(E) == 0;
-  };
-  if (!A.To->Written)
-    return IsZero(A.address() - B.address());
-  return all_of(zip(A.Subscripts, B.Subscripts), [&](auto Both) {
-    return IsZero(std::get<0>(Both) - std::get<1>(Both));
-  });
-}
-
-bool isWithin(const Reference &At, const Loops &Around) {
-  return nests::isWithin(At.address(), Around) &&
-         all_of(At.Subscripts, [&](Expr E) {
-           return isAffine(E) && nests::isWithin(E, Around);
-         });
-}
-} // namespace
-
 bool mayCoincide(const Reference &A, const Reference &B, const Set &Points) {
   if (A.To != B.To)
     return false;
@@ -142,91 +116,6 @@ bool Segments::lasts(const Place &Where, const Set &Points, const Loops &Around,
         return false;
   }
   return true;
-}
-
-bool Segments::holds(Value *V, const Reference &At, BasicBlock *From,
-                     BasicBlock *To) {
-  const Set &Points = *Flow.edge(From, To);
-  auto Lasts = [&](const Segment *Since, size_t NextWrite) {
-    return lasts({At, Since, NextWrite}, Points, lastOf(From).At.Around,
-                 lastOf(From).Position + 1);
-  };
-  if (++Steps > MaxSteps)
-    return false;
-  for (const Place &Known : placesOf(V, From))
-    if (areAlwaysEqual(Known.At, At, Points) &&
-        Lasts(Known.Since, Known.NextWrite))
-      return true;
-  auto *Phi = dyn_cast<PHINode>(V);
-  const Segment *Own = segmentOf(V);
-  return Phi && Own && isWithin(At, Own->At.Around) && Lasts(Own, 0) &&
-         isHome(*Phi, At);
-}
-
-bool Segments::isHome(PHINode &Phi, const Reference &At) {
-  if (auto Settled = Homes.find(&Phi); Settled != Homes.end() &&
-                                       Settled->second &&
-                                       Settled->second->isSameAs(At))
-    return true;
-  for (const auto &[Other, Home] : Assumed)
-    if (Other == &Phi)
-      return Home.isSameAs(At);
-  if (Assumed.size() > MaxPhiChain)
-    return false;
-  Assumed.emplace_back(&Phi, At);
-  const Loop *L = Flow.View.LI.getLoopFor(Phi.getParent());
-  const NestLoop *Own =
-      L && L->getHeader() == Phi.getParent() ? Flow.loopOf(L) : nullptr;
-  bool Proved = all_of(incoming(Phi), [&](auto In) {
-    auto [V, From] = In;
-    Reference Then =
-        !Own ? At
-             : At.with(Own->Index, L->contains(From) ? Own->index() + 1
-                                                     : Own->Index->Lower);
-    return Then.address() && holds(V, Then, From, Phi.getParent());
-  });
-  Assumed.pop_back();
-  return Proved;
-}
-
-/// Where the values that reach the phi were last seen.
-SmallVector<Reference, 4>
-Segments::suggestHomes(PHINode &Phi,
-                       SmallPtrSetImpl<const PHINode *> &Visited) const {
-  SmallVector<Reference, 4> Found;
-  if (std::optional<Reference> Settled = Homes.lookup(&Phi))
-    return {*Settled};
-  if (!Visited.insert(&Phi).second)
-    return Found;
-  for (auto [In, From] : incoming(Phi)) {
-    SmallVector<Reference, 4> Before;
-    for (const Place &Known : placesOf(In, From))
-      Before.push_back(Known.At);
-    if (auto *Earlier = dyn_cast<PHINode>(In); Earlier && segmentOf(In))
-      append_range(Before, suggestHomes(*Earlier, Visited));
-    const Loop *L = Flow.View.LI.getLoopFor(From);
-    const NestLoop *Left =
-        L && L->getLoopLatch() == From ? Flow.loopOf(L) : nullptr;
-    for (Reference &At : Before) {
-      if (Left)
-        At = At.with(Left->Index, L->getHeader() == Phi.getParent()
-                                      ? Left->index() - 1
-                                      : Left->Index->Upper);
-      if (Found.size() < MaxSuggestions &&
-          isWithin(At, segmentOf(&Phi)->At.Around) &&
-          none_of(Found, [&](const Reference &R) { return R.isSameAs(At); }))
-        Found.push_back(At);
-    }
-  }
-  return Found;
-}
-
-std::optional<Reference> Segments::findHome(PHINode &Phi) {
-  SmallPtrSet<const PHINode *, 8> Visited;
-  for (const Reference &At : suggestHomes(Phi, Visited))
-    if (isHome(Phi, At))
-      return At;
-  return std::nullopt;
 }
 
 } // namespace heddle::nests

@@ -56,34 +56,19 @@ public:
   bool lasts(const Place &Where, const Set &Points, const Loops &Around,
              unsigned Position) const;
 
-  /// An address that holds the phi's value whenever its block begins.
-  std::optional<Reference> findHome(llvm::PHINode &Phi);
-  /// Whether the address holds V whenever From goes to To.
-  bool holds(llvm::Value *V, const Reference &At, llvm::BasicBlock *From,
-             llvm::BasicBlock *To);
-
   std::deque<Segment> All;
-  /// Those that have been settled.
-  llvm::DenseMap<const llvm::PHINode *, std::optional<Reference>> Homes;
 
 private:
   Segment &begin(llvm::BasicBlock *BB, const Block &At);
   void cut(llvm::BasicBlock *BB);
   /// The last of the segment's writes that may be to the same element.
   const Write *lastWriteTo(const Reference &At, const Segment &Within) const;
-  llvm::SmallVector<Reference, 4>
-  suggestHomes(llvm::PHINode &Phi,
-               llvm::SmallPtrSetImpl<const llvm::PHINode *> &Visited) const;
-  bool isHome(llvm::PHINode &Phi, const Reference &At);
 
   Shape &Flow;
   const Arrays &Memory;
   llvm::DenseMap<const llvm::Value *, Segment *> Owners;
   llvm::DenseMap<const llvm::BasicBlock *, Segment *> Lasts;
   llvm::DenseMap<const llvm::Value *, llvm::Value *> Forwarded;
-  /// The homes that are being proved, by induction.
-  llvm::SmallVector<std::pair<const llvm::PHINode *, Reference>, 8> Assumed;
-  unsigned Steps = 0;
 };
 
 /// Whether the two may be one element at the same point.

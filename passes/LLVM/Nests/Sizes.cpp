@@ -82,11 +82,10 @@ void Sizer::forKernel(const Kernel &K) {
   uint32_t Rows = K.PackedAcross.empty() ? 32 : KernelRows;
   axisOf(int(K.Down))->Size = {
       Rows / K.Rows * K.Rows, std::max(Rows / 4 / K.Rows, 1U) * K.Rows, K.Rows};
-  for (unsigned Loop : reverse(K.Outer))
+  uint32_t Layers = Lead.Writes[0].To.To->Is == Array::Temporary ? 2 : 8;
+  for (unsigned Loop : K.Outer)
     if (Axis *Own = axisOf(int(Loop)))
-      Own->Size.size = Loop != K.Outer.back()                         ? 1
-                       : Lead.Writes[0].To.To->Is == Array::Temporary ? 2
-                                                                      : 8;
+      Own->Size.size = Loop == K.Outer.back() ? Layers : 1;
   for (Axis &Each : P.Band) {
     Each.Size.size = alignDown(Each.Size.size, Each.Size.grain);
     Each.Size.least = std::min(Each.Size.least, Each.Size.size);

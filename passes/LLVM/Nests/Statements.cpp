@@ -2,7 +2,7 @@
 // it reads it where it still is, computes it again, or reads it from a
 // temporary array that the earlier statement is made to write.
 #include "Statements.h"
-#include "Segments.h"
+#include "Homes.h"
 #include "heddle/LLVM/Analysis/Barriers.h"
 #include "heddle/LLVM/Analysis/Library.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -19,7 +19,7 @@ using namespace llvm::PatternMatch;
 namespace heddle::nests {
 
 namespace {
-constexpr size_t MaxOperations = 3000, MaxStatements = 48, MaxWeb = 32;
+constexpr size_t MaxOperations = 3000, MaxStatements = 48;
 constexpr unsigned MaxRecomputed = 12, MaxNesting = 200, MaxShared = 4;
 
 bool isCostly(const Instruction &I) {
@@ -47,7 +47,7 @@ class Builder {
 public:
   Builder(Shape &Flow, const Arrays &Memory)
       : Flow(Flow), N(Flow.N), LI(Flow.View.LI), Memory(Memory),
-        Code(Flow, Memory), Known(Code.All.size()), Results(Code.All.size()) {}
+        Code(Flow, Memory), Variables(Flow, Code), Known(Code.All.size()), Results(Code.All.size()) {}
   std::optional<Refusal> run();
 
 private:
@@ -66,11 +66,7 @@ private:
   Op takes(BasicBlock *From, BasicBlock *To, Segment &For);
   Op valueOf(const Write &W, Segment &For);
 
-  Reference temporaryFor(Type *T, const Loops &Around);
   void spill(Value *V, Segment &Where);
-  std::optional<Reference> homeOf(PHINode &Phi);
-  SmallVector<PHINode *, 4> homelessWeb(PHINode &Phi);
-  void makeHome(PHINode &Phi);
   void addResults();
   bool evaluateWrites();
   void addStatements(const Segment &Each, Op When);
@@ -80,6 +76,7 @@ private:
   const LoopInfo &LI;
   const Arrays &Memory;
   Segments Code;
+  Homes Variables;
   /// Both by position.
   std::vector<DenseMap<Value *, Op>> Known;
   std::vector<SmallVector<Op, 2>> Results;
@@ -113,123 +110,15 @@ Builder::Op Builder::read(const Reference &From, const Set &Where) {
   return make({Operation::Read, From.Element, {}, nullptr, {}, From, Where});
 }
 
-Reference Builder::temporaryFor(Type *T, const Loops &Around) {
-  SmallVector<Expr, 3> Subscripts;
-  SmallVector<std::pair<Expr, Expr>, 3> Ranges;
-  for (const NestLoop *L : Around) {
-    Subscripts.push_back(L->index());
-    Ranges.emplace_back(L->Least, L->Most);
-  }
-  return N.temporary(T, Subscripts, Ranges);
-}
-
 void Builder::spill(Value *V, Segment &Where) {
-  Where.Writes.push_back({temporaryFor(V->getType(), Where.At.Around), V});
-}
-
-/// The phis of nested or consecutive loops that pass one variable along.
-SmallVector<PHINode *, 4> Builder::homelessWeb(PHINode &Phi) {
-  SmallSetVector<Value *, 16> Web;
-  Web.insert(&Phi);
-  auto IsFirstValue = [&](PHINode &Of, BasicBlock *From) {
-    return LI.isLoopHeader(Of.getParent()) &&
-           !LI.getLoopFor(Of.getParent())->contains(From);
-  };
-  for (size_t Next = 0; Next < Web.size() && Next < MaxWeb; ++Next) {
-    Value *V = Web[Next];
-    if (auto *Member = dyn_cast<PHINode>(V))
-      for (auto [In, From] : Code.incoming(*Member))
-        if (Code.segmentOf(In) &&
-            (isa<PHINode>(In) || !IsFirstValue(*Member, From)))
-          Web.insert(In);
-    for (llvm::Use &U : V->uses())
-      if (auto *User = dyn_cast<PHINode>(U.getUser());
-          User && Code.segmentOf(User) &&
-          (isa<PHINode>(V) || !IsFirstValue(*User, User->getIncomingBlock(U))))
-        Web.insert(User);
-  }
-  SmallVector<PHINode *, 4> Headers{&Phi};
-  for (Value *V : drop_begin(Web)) {
-    auto *Member = dyn_cast<PHINode>(V);
-    if (!Member || !LI.isLoopHeader(Member->getParent()) ||
-        Code.Homes.contains(Member) || Flow.asNumber(*Member) ||
-        Code.findHome(*Member))
-      continue;
-    // Two of one loop are alive at once.
-    if (any_of(Headers, [&](PHINode *Other) {
-          return Other->getParent() == Member->getParent();
-        }))
-      return {&Phi};
-    Headers.push_back(Member);
-  }
-  return Headers;
-}
-
-/// Scalar expansion: a variable for each iteration of the loops around.
-void Builder::makeHome(PHINode &Phi) {
-  SmallVector<PHINode *, 4> Web = homelessWeb(Phi);
-  Loops Around = Code.segmentOf(&Phi)->At.Around;
-  for (PHINode *Member : Web) {
-    const Loops &Own = Code.segmentOf(Member)->At.Around;
-    Around.truncate(std::min<size_t>(commonDepth(Around, Own), Own.size() - 1));
-  }
-  Reference Home = temporaryFor(Phi.getType(), Around);
-  SmallVector<std::tuple<Write *, BasicBlock *, BasicBlock *>, 8> Copies;
-  for (PHINode *Member : Web) {
-    Code.Homes[Member] = Home;
-    for (auto [In, From] : Code.incoming(*Member)) {
-      Write &New = Code.lastOf(From).Writes.emplace_back(Home, In);
-      if (isa<PHINode>(In))
-        Copies.emplace_back(&New, From, Member->getParent());
-    }
-  }
-  for (auto [Copy, From, To] : Copies) {
-    Copy->Idle = true;
-    Copy->Idle = Code.holds(Copy->Stored, Home, From, To);
-  }
-}
-
-std::optional<Reference> Builder::homeOf(PHINode &Phi) {
-  if (auto Settled = Code.Homes.find(&Phi); Settled != Code.Homes.end())
-    return Settled->second;
-  bool IsHeader = LI.isLoopHeader(Phi.getParent());
-  std::optional<Reference> Found = Code.findHome(Phi);
-  if (Found || IsHeader) {
-    if (Found)
-      Code.Homes[&Phi] = Found;
-    else
-      makeHome(Phi);
-    return Code.Homes[&Phi];
-  }
-  Code.Homes[&Phi] = std::nullopt;
-  // What leaves a loop is mostly what the loop hands from one turn to the next.
-  for (auto [In, From] : Code.incoming(Phi)) {
-    if (auto *Earlier = dyn_cast<PHINode>(In);
-        Earlier && Code.segmentOf(In) && !LI.isLoopHeader(Earlier->getParent()))
-      homeOf(*Earlier);
-    const Loop *Left = LI.getLoopFor(From);
-    if (!Flow.loopOf(Left) || Left->contains(&Phi) || !Left->contains(From) ||
-        !Code.segmentOf(In) || !Left->contains(cast<Instruction>(In)))
-      continue;
-    for (PHINode &Carried : Left->getHeader()->phis())
-      if (Code.resolve(Carried.getIncomingValueForBlock(From)) == In &&
-          !Flow.asNumber(Carried))
-        homeOf(Carried);
-    if (!(Found = Code.findHome(Phi))) {
-      Found = temporaryFor(Phi.getType(), Code.segmentOf(&Phi)->At.Around);
-      Code.lastOf(From).Writes.push_back({*Found, In});
-    }
-    return Code.Homes[&Phi] = Found;
-  }
-  Found = Code.findHome(Phi);
-  return Code.Homes[&Phi] = Found;
+  Where.Writes.push_back({temporaryFor(N, V->getType(), Where.At.Around), V});
 }
 
 Builder::Op Builder::fromMemory(Value *V, Segment &For) {
   const Segment &Own = *Code.segmentOf(V);
   SmallVector<Place, 2> Places;
   if (auto *Phi = dyn_cast<PHINode>(V))
-    if (std::optional<Reference> Home = homeOf(*Phi))
+    if (std::optional<Reference> Home = Variables.of(*Phi))
       Places.push_back({*Home, &Own, 0});
   append_range(Places, Code.placesOf(V, For.BB));
   Set Points = For.At.Points;

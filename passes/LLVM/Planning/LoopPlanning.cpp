@@ -30,13 +30,6 @@ struct Verdict {
   bool WantsCallers = false;
 };
 
-unsigned nestDepth(const Loop &L) {
-  unsigned Below = 0;
-  for (const Loop *Inner : L)
-    Below = std::max(Below, nestDepth(*Inner));
-  return Below + 1;
-}
-
 /// Memory from alloca() lasts until the function returns, unlike a
 /// variable-length array, and so would die with its block.
 const Instruction *lastingAlloca(const Scope &Where) {
@@ -322,6 +315,13 @@ void LoopPlanner::visit(Loop &L, bool Held, bool Spare) {
     Plan.Holds.push_back(&L);
 }
 } // namespace
+
+unsigned nestDepth(const Loop &L) {
+  unsigned Below = 0;
+  for (const Loop *Inner : L)
+    Below = std::max(Below, nestDepth(*Inner));
+  return Below + 1;
+}
 
 void planLoops(Planner &Module, unsigned For, FunctionPlan &Plan) {
   LoopPlanner(Module, For, Plan).run();

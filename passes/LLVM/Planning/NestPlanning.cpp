@@ -51,13 +51,6 @@ Target targetOf(const FunctionView &View, const Options &Chosen) {
   return For;
 }
 
-unsigned depthOf(const Loop &L) {
-  unsigned Below = 0;
-  for (const Loop *Inner : L)
-    Below = std::max(Below, depthOf(*Inner));
-  return Below + 1;
-}
-
 enum class Outcome : uint8_t { Tiled, Kept, LookInside };
 
 class NestPlanner {
@@ -213,8 +206,8 @@ Outcome NestPlanner::attempt(ArrayRef<Span> Pieces,
        [&](auto *A, auto *B) { return View.rank(A) < View.rank(B); });
   SmallVector<Loop *, 4> Outermost = loopsIn(Code);
   const Loop &Deepest = **max_element(
-      Outermost, [](auto *A, auto *B) { return depthOf(*A) < depthOf(*B); });
-  if (depthOf(Deepest) < 2)
+      Outermost, [](auto *A, auto *B) { return nestDepth(*A) < nestDepth(*B); });
+  if (nestDepth(Deepest) < 2)
     return Outcome::Kept;
   std::vector<Instruction *> Instructions{Code.Entry->getTerminator()};
   for (BasicBlock *BB : Code.Blocks)
@@ -267,7 +260,7 @@ Outcome NestPlanner::attempt(ArrayRef<Span> Pieces,
   R.Suits = Context.constant(0);
   R.Cycles = cyclesOf(Model, R.Tiles->Plan);
   if (std::optional<Refusal> Why = weigh(R))
-    return Refuse(*Why, depthOf(Deepest) >= HandTiledDepth ? Outcome::LookInside
+    return Refuse(*Why, nestDepth(Deepest) >= HandTiledDepth ? Outcome::LookInside
                                                            : Outcome::Kept);
   if (!completeTiling(Model, R.Tiles->Plan))
     return Refuse(TooHard, Outcome::LookInside);

@@ -45,6 +45,9 @@ bool isEligible(const llvm::Function &F, const Options &Chosen);
 /// Marks a function that has been through Heddle, or that Heddle made.
 inline constexpr const char *AlreadyDone = "heddle-done";
 
+/// 1 for an innermost loop.
+unsigned nestDepth(const llvm::Loop &L);
+
 /// Adds the loops' regions, refusals and holds to Plan.
 void planLoops(Planner &Module, unsigned For, FunctionPlan &Plan);
 /// Adds the nests whose tiles beat their loops, parallel or not.
