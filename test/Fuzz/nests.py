@@ -181,13 +181,24 @@ class Nest:
             parts.append(self.statement(at))
         return "{\n" + "\n".join(parts) + "\n}"
 
+    def time_loop(self, at: Place) -> str:
+        """Sweeps whose buffers, or rows, may take turns."""
+        at = replace(at, short=("turn",) * self.chance(0.3))
+        sweeps = "\n".join(self.loop(at, self.random.choice([1, 2, 2])) for _ in range(2))
+        turn = self.pick("turn ^ 1", "1 - turn", "!turn", "(turn + 1) % 3", "turn ^ (step != 5)")
+        test = self.pick("turn", "step & 1", "step % 3 == 1")
+        if self.chance(0.3):
+            sweeps += "{ __auto_type old = X; X = Y; Y = old; }"
+        elif self.chance(0.3):
+            chosen = f"typeof(P) X = {test} ? P : Q, Y = {test} ? Q : P;"
+            sweeps = f"typeof(X) P = X, Q = Y; {{ {chosen} {sweeps} }}"
+        start = f"int step = 0, turn = {self.pick('0', '1')}"
+        return f"for ({start}; step < m; step++, turn = {turn}) {{ {sweeps} }}"
+
     def body(self) -> str:
         at = Place(scalars=("last",) * self.chance(0.15))
         if self.chance(0.3):
-            sweeps = "\n".join(self.loop(at, self.random.choice([1, 2, 2])) for _ in range(2))
-            swaps = self.layout != "fixed" and self.chance(0.4)
-            swap = "{ __auto_type old = X; X = Y; Y = old; }" if swaps else ""
-            return f"for (int step = 0; step < m; step++) {{ {sweeps} {swap} }}"
+            return self.time_loop(at)
         depths = [self.random.choice([2, 3, 3, 3, 4]) for _ in range(1 + self.chance(0.3))]
         return "\n".join(self.loop(at, depth) for depth in depths)
 

@@ -148,7 +148,8 @@ Expr Checker::independent(const Access &A, const Access &B) {
     Condition =
         anyOf(Condition, Tests.ownedApart(A, B, Loop.Counter, Loop.Last));
   // a[i] = a[i + 3] is parallel, but only for three iterations.
-  if (const Atom *Bound = (Loop.Last - Loop.Last.constantTerm()).asAtom();
+  Expr Last = stripWraps(Loop.Last, 32);
+  if (const Atom *Bound = (Last - Last.constantTerm()).asAtom();
       Bound && Condition &&
       !isPlausible(substitute(
           Condition, Bound, Guard.context().of(Bound) + Loop.FewestIterations)))

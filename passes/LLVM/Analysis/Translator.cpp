@@ -172,8 +172,13 @@ Expr Translator::compute(Value *V, bool AsSigned) {
 Expr Translator::arithmetic(Instruction &I, bool AsSigned) {
   unsigned Bits = symbolicWidth(I.getType());
   Value *X = I.getOperand(0), *Y = I.getOperand(1);
-  if (I.getOpcode() == Instruction::Xor)
-    return AsSigned && match(Y, m_AllOnes()) ? -signedValue(X) - 1 : Expr();
+  if (I.getOpcode() == Instruction::Xor) {
+    if (AsSigned && match(Y, m_AllOnes()))
+      return -signedValue(X) - 1;
+    // (t + 1) & 1 becomes (t & 1) ^ 1.
+    Expr Bit = Bits > 1 && match(Y, m_One()) ? signedValue(X) : Expr();
+    return Bit && Interval{0, 1}.contains(Bit.range()) ? -Bit + 1 : Expr();
+  }
   bool IsOr = I.getOpcode() == Instruction::Or;
   if (IsOr && !cast<PossiblyDisjointInst>(I).isDisjoint())
     return {};

@@ -41,7 +41,7 @@ int64_t Use::bytes() const {
 
 bool Use::hasSameRoot(const Use &Other) const {
   return Offsets.size() == Other.Offsets.size() && Root == Other.Root &&
-         (Root || Turning->Leader == Other.Turning->Leader);
+         (Root || Turning->Buffers == Other.Turning->Buffers);
 }
 
 Access asAccess(const Use &U, Value *Object) {

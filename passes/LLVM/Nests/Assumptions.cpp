@@ -108,9 +108,12 @@ std::optional<Expr> Shape::plainAtom(const Atom &A, Rewriter &Self,
   case Atom::Select: {
     if (Expr Later = withoutCarrying(Of(0), Of(1), Of(2)))
       return Later;
-    if (Expr Test = Of(0);
-        Interval{-1, 0}.contains(Test.range()) && (Of(1) - Of(2)).asConstant())
-      return Of(1) + (Of(1) - Of(2)) * Test;
+    if (Expr Test = Of(0); Interval{-1, 0}.contains(Test.range())) {
+      if ((Of(1) - Of(2)).asConstant())
+        return Of(1) + (Of(1) - Of(2)) * Test;
+      if (Expr Either = alternation(Test, Of(1), Of(2)))
+        return Either;
+    }
     // A signed division, of what is never negative in practice.
     const Atom *Then = Of(1).asAtom();
     if (Then && (Then->Is == Atom::Div || Then->Is == Atom::Mod) &&

@@ -139,6 +139,18 @@ double waitsOf(const Rates &Loop, double Trips) {
   return Trips > 64 ? Loop.Leaps * (LongLeap - ShortLeap) : 0;
 }
 
+/// Whether the index only chooses among a few buffers.
+bool onlyTakesTurns(const Reference &R, const Atom *Index) {
+  if (!R.Base.has(ExprNode::Loads))
+    return R.address().split(Index).first.asConstant() == 0;
+  return !Rewriter([&](const Atom &A, Rewriter &) -> std::optional<Expr> {
+            if (A.Is == Atom::Mod)
+              return A.Operands[1];
+            return std::nullopt;
+          })(R.address())
+              .mentions(Index);
+}
+
 /// Whether the vectorizer may reorder the statement's sum.
 bool isFreeSum(const Statement &S, const Sweep &Way, bool Loose) {
   return all_of(S.Writes, [&](const Assignment &W) {
@@ -232,9 +244,7 @@ Reach::Reach(const Members &Statements) {
         Stride Moves = strideOf(*R, *S, Depth);
         if (Moves == Stride::None)
           continue;
-        // It only takes turns among a few.
-        if (!R->Base.has(ExprNode::Loads) &&
-            R->address().split(L->Index).first.asConstant() == 0) {
+        if (onlyTakesTurns(*R, L->Index)) {
           New.Copies = 2;
           continue;
         }

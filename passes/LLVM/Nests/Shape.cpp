@@ -9,7 +9,7 @@ using namespace llvm::PatternMatch;
 namespace heddle::nests {
 
 namespace {
-constexpr unsigned MaxConditionDepth = 4, MaxRotation = 4;
+constexpr unsigned MaxConditionDepth = 4;
 } // namespace
 
 bool isWithin(Expr E, const Loops &Around) {
@@ -17,13 +17,6 @@ bool isWithin(Expr E, const Loops &Around) {
     return A.Is == Atom::Variable &&
            none_of(Around, [&](const NestLoop *L) { return L->Index == &A; });
   });
-}
-
-Expr Rotation::pointer() const {
-  Expr Chosen = Buffers[0];
-  for (int64_t Next = 1; Next < int64_t(Buffers.size()); ++Next)
-    Chosen = selectOf(Slot - Next, Buffers[Next], Chosen);
-  return Chosen;
 }
 
 const Block *Shape::blockOf(const BasicBlock *BB) const {
@@ -34,11 +27,6 @@ const Block *Shape::blockOf(const BasicBlock *BB) const {
 const Set *Shape::edge(const BasicBlock *From, const BasicBlock *To) const {
   auto Found = Edges.find({From, To});
   return Found == Edges.end() ? nullptr : &Found->second.Points;
-}
-
-const Rotation *Shape::rotationOf(const Atom *A) const {
-  auto Found = Rotations.find(A);
-  return Found == Rotations.end() ? nullptr : &Found->second;
 }
 
 BasicBlock *Shape::above(const BasicBlock *BB) const {
@@ -125,35 +113,6 @@ Expr Shape::startOfIndex(const Loop &L, const Block &Before) {
   return Best;
 }
 
-void Shape::findRotations(const Loop &L, const Block &Before, Expr Count) {
-  for (PHINode &Leader : L.getHeader()->phis()) {
-    SmallVector<PHINode *, MaxRotation> Circle;
-    PHINode *Next = &Leader;
-    while (Next && Next->getParent() == L.getHeader() &&
-           !is_contained(Circle, Next) && Circle.size() < MaxRotation) {
-      Circle.push_back(Next);
-      Next =
-          dyn_cast<PHINode>(Next->getIncomingValueForBlock(L.getLoopLatch()));
-    }
-    if (Next != &Leader || Circle.size() < 2 ||
-        !Leader.getType()->isPointerTy() ||
-        rotationOf(Values.signedValue(&Leader).asAtom()))
-      continue;
-    Rotation Turning{&Leader, {}, {}};
-    for (PHINode *Member : Circle)
-      Turning.Buffers.push_back(
-          describe(Member->getIncomingValueForBlock(L.getLoopPreheader()),
-                   Before, [](Expr E) { return E.isInvariant(); }));
-    for (auto [Place, Member] : enumerate(Circle)) {
-      Turning.Slot = floorMod(Count + int64_t(Place),
-                              Context.constant(int64_t(Circle.size())));
-      const Atom *Name = Values.signedValue(Member).asAtom();
-      if (Name && Name->Is == Atom::Variable && Turning.pointer())
-        Rotations[Name] = Turning;
-    }
-  }
-}
-
 bool Shape::addLoop(Block &At, const Loop *Source, uint64_t Rank, Expr First,
                     Expr Last) {
   for (Expr End : {First, Last})
@@ -200,6 +159,7 @@ std::optional<Refusal> Shape::enterLoop(const Loop &L, Block &Header) {
   const NestLoop *Own = ByLoop[&L] = Header.Around.back();
   Expr Count = Counters[Values.counter(L)] = Own->index() - First;
   findRotations(L, Before, Count);
+  findCycles(L, Count);
   return std::nullopt;
 }
 

@@ -19,8 +19,7 @@ struct Block {
 
 /// Pointers that a loop passes around in a circle, as in a swap of two grids.
 struct Rotation {
-  /// Names the circle. The pointer is Buffers[Slot].
-  const llvm::PHINode *Leader;
+  /// The pointer is Buffers[Slot].
   llvm::SmallVector<Expr, 3> Buffers;
   Expr Slot;
 
@@ -82,9 +81,14 @@ private:
   void assumeSizes();
   void guessRoles(llvm::ArrayRef<Expr> Lengths);
 
+  // In Turns.cpp.
+  void findRotations(const llvm::Loop &L, const Block &Before, Expr Count);
+  void findCycles(const llvm::Loop &L, Expr Count);
+  /// A choice between two invariants, by a test that is 0 or -1.
+  Expr alternation(Expr Test, Expr Then, Expr Else);
+
   std::optional<Refusal> enterLoop(const llvm::Loop &L, Block &Header);
   Expr startOfIndex(const llvm::Loop &L, const Block &Before);
-  void findRotations(const llvm::Loop &L, const Block &Before, Expr Count);
   bool addLoop(Block &At, const llvm::Loop *Source, uint64_t Rank, Expr First,
                Expr Last);
   std::optional<Block> merge(llvm::BasicBlock &BB);
@@ -100,9 +104,9 @@ private:
   std::map<const llvm::BasicBlock *, Block> Blocks;
   std::map<Ends, Edge> Edges;
   llvm::DenseMap<const llvm::Loop *, const NestLoop *> ByLoop;
-  /// Each of the translator's counters, in terms of the indices.
+  /// The translator's counters, and numbers that cycle, in terms of the indices.
   llvm::DenseMap<const Atom *, Expr> Counters;
-  llvm::DenseMap<const Atom *, Rotation> Rotations;
+  std::map<const Atom *, Rotation> Rotations;
   llvm::DenseMap<const Atom *, Expr> Strides;
   /// Any other unknown is taken to be Size, which is large for their number.
   llvm::DenseMap<const Atom *, Expr> Guesses;
