@@ -1,6 +1,7 @@
 #include "TileWalk.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace heddle::rt {
 
@@ -11,6 +12,16 @@ static int64_t divideDown(int64_t Value, int64_t By) {
 static void widen(Stretch &All, Stretch More) {
   if (!More.isEmpty())
     All = {std::min(All.First, More.First), std::max(All.Last, More.Last)};
+}
+
+/// The most that the first axes can add to the limit.
+static int64_t atBestCorner(const heddle_limit &Limit, unsigned Axes,
+                            const heddle_box &Box) {
+  int64_t Most = 0;
+  for (unsigned Axis = 0; Axis < Axes; ++Axis)
+    Most += std::max(Limit.factors[Axis] * Box.first[Axis],
+                     Limit.factors[Axis] * Box.last[Axis]);
+  return Most;
 }
 
 Stretch BoundNest::reach(const heddle_part &Part, unsigned Axis,
@@ -28,10 +39,7 @@ Stretch BoundNest::reach(const heddle_part &Part, unsigned Axis,
                     Limit.factors + Part.axis_count,
                     [](int32_t Factor) { return Factor != 0; }))
       continue;
-    int64_t Most = Constants[Index];
-    for (unsigned Outer = 0; Outer < Axis; ++Outer)
-      Most += Limit.factors[Outer] *
-              (Limit.factors[Outer] > 0 ? Box.last : Box.first)[Outer];
+    int64_t Most = Constants[Index] + atBestCorner(Limit, Axis, Box);
     int64_t Factor = Axis < Part.axis_count ? Limit.factors[Axis] : 0;
     if (Factor > 0)
       Piece.First = std::max(Piece.First, -divideDown(Most, Factor));
@@ -52,9 +60,17 @@ Stretch BoundNest::reach(const heddle_phase &Phase, unsigned Axis,
   return All;
 }
 
-bool BoundNest::mayHavePoints(const heddle_part &Part, unsigned Axes,
+bool BoundNest::mayHavePoints(const heddle_part &Part,
                               const heddle_box &Box) const {
-  return !reach(Part, Axes, Box).isEmpty();
+  bool Meets = false;
+  for (uint32_t Index = Part.first_limit;
+       Index < Part.first_limit + Part.limit_count; ++Index) {
+    const heddle_limit &Limit = Tables.limits[Index];
+    if (Limit.starts_piece && std::exchange(Meets, true))
+      break;
+    Meets = Meets && atBestCorner(Limit, Part.axis_count, Box) + Constants[Index] >= 0;
+  }
+  return Meets;
 }
 
 void TileWalk::cut(Stretch All, unsigned Axis, const heddle_axis &Shape,
@@ -95,7 +111,7 @@ void TileWalk::runBox(uint32_t Part) {
   const heddle_part_code &Code = Nest.Tables.code[Part];
   uint32_t Halved =
       Code.quick ? Code.quick(Nest.Context, Nest.Parameters, Arrays, &Box) : 0;
-  if (Code.quick && Halved == 0)
+  if (Code.quick && (Halved == 0 || !Nest.mayHavePoints(Shape, Box)))
     return;
   unsigned Longest = 0;
   int64_t Grains = 1;
@@ -117,8 +133,7 @@ void TileWalk::runBox(uint32_t Part) {
        {Stretch{Whole.First, Middle - 1}, {Middle, Whole.Last}}) {
     Box.first[Longest] = Half.First;
     Box.last[Longest] = Half.Last;
-    if (Nest.mayHavePoints(Shape, Shape.axis_count, Box))
-      runBox(Part);
+    runBox(Part);
   }
   Box.first[Longest] = Whole.First;
 }

@@ -39,8 +39,8 @@ struct BoundNest {
                               const heddle_box &Box) const;
   [[nodiscard]] Stretch reach(const heddle_phase &Phase, unsigned Axis,
                               const heddle_box &Box) const;
-  /// False only if the box has no point, as far as its first axes tell.
-  [[nodiscard]] bool mayHavePoints(const heddle_part &Part, unsigned Axes,
+  /// False only if the box has no point.
+  [[nodiscard]] bool mayHavePoints(const heddle_part &Part,
                                    const heddle_box &Box) const;
   [[nodiscard]] const heddle_axis &axis(const heddle_phase &Phase,
                                         unsigned Axis) const {

@@ -29,7 +29,7 @@ public:
 private:
   Constant *function(const Twine &Suffix, bool HasKernel,
                      function_ref<void(TileWriter &)> Body);
-  static void writeShortcuts(TileWriter &W, const Part &P);
+  void writeShortcuts(TileWriter &W, const Part &P) const;
 
   const NestRegion &R;
   TileInputs &Inputs;
@@ -71,23 +71,31 @@ Constant *PartWriter::function(const Twine &Suffix, bool HasKernel,
   return &F;
 }
 
-void PartWriter::writeShortcuts(TileWriter &W, const Part &P) {
+void PartWriter::writeShortcuts(TileWriter &W, const Part &P) const {
+  const Sets &Space = R.Tiles->Model.Space;
   IRBuilder<> &B = W.B;
-  Value *Halved = B.getInt32(0);
+  Value *Halved = B.getInt32(0), *Points = ConstantFP::get(B.getDoubleTy(), 1);
+  for (unsigned Axis = 0; Axis < P.Band.size(); ++Axis) {
+    Expr Length = Space.box(Sets::Last, Axis) - Space.box(Sets::First, Axis) + 1;
+    Points = B.CreateFMul(Points, B.CreateSIToFP(W.number(Length), B.getDoubleTy()));
+  }
+  constexpr uint32_t Refused = 1 << HEDDLE_MAX_AXES;
   for (const Shortcut &Quick : P.Shortcuts) {
     Value *Own = B.getInt32(0);
     for (const Shortcut::Obstacle &Each : Quick.Obstacles) {
       Value *Holds = B.getTrue();
       for (Expr Fact : Each.Holds)
         Holds = B.CreateAnd(W.holds(Fact), Holds);
-      Value *Axes = B.getInt32(1 << HEDDLE_MAX_AXES);
+      Value *Axes = B.getInt32(Refused);
       for (auto [InVain, Some] : Each.Ways)
         Axes = B.CreateOr(
             B.CreateSelect(W.holds(InVain), B.getInt32(0), B.getInt32(Some)),
             Axes);
       Own = B.CreateOr(B.CreateSelect(Holds, Axes, B.getInt32(0)), Own);
     }
-    Halved = B.CreateOr(Own, Halved);
+    Value *IsSmall = B.CreateFCmpOLT(
+        Points, ConstantFP::get(B.getDoubleTy(), Quick.LeastPoints));
+    Halved = B.CreateOr(B.CreateSelect(IsSmall, B.getInt32(Refused), Own), Halved);
     W.branch(B.CreateIsNull(Own), [&] {
       if (Quick.Blocked)
         writeKernel(W, *Quick.Blocked);

@@ -13,6 +13,8 @@ constexpr size_t MaxObstacles = 24;
 constexpr double LargeBox = 48;
 /// Those of a part's statements that count.
 constexpr double LeastShare = 0.1, LeastGain = 0.7;
+/// In the pieces of a box that takes less, a kernel does little but pack.
+constexpr double LeastCutCycles = 24000;
 
 Set somewhere(const Set &Points) { return Points.firstAxes(0); }
 
@@ -191,6 +193,8 @@ void findShortcuts(Part &P, Nest &N, const Target &For) {
       if (Quick.cycles() >= ToBeat || !suitsLargeBoxes(Quick, P, N, For))
         continue;
     }
+    if (Quick.Blocked && !For.Tiny)
+      Quick.LeastPoints = LeastCutCycles / Usual.Inner.Cycles;
     P.Shortcuts.push_back(std::move(Quick));
   }
 }

@@ -119,6 +119,8 @@ struct Shortcut {
     llvm::SmallVector<std::pair<Expr, unsigned>, 4> Ways;
   };
   std::vector<Obstacle> Obstacles;
+  /// A box with fewer points is not worth cutting for its sake.
+  double LeastPoints = 0;
   const Statement *Of = nullptr;
   /// One of these two.
   std::optional<Kernel> Blocked;
