@@ -26,6 +26,8 @@ constexpr double MostLoss = 1.2;
 constexpr double SerialShare = 0.3;
 /// Shorter nests do not repay the way into the runtime and through the tiles.
 constexpr double LeastCycles = 4 * WorthwhileCycles;
+/// The first tiles of a process must save this much.
+constexpr double FirstSaving = 1 << 19;
 /// Loops that are as deep as this may be tiles already, with a nest in each.
 constexpr unsigned HandTiledDepth = 5;
 
@@ -183,7 +185,7 @@ std::optional<Refusal> NestPlanner::weigh(NestRegion &R) const {
   double Saved = std::max(WarmGain - 1, R.IsSoleParallel ? 0.5 : 0.1);
   R.LeastWork = int64_t(std::max(LeastCycles / Saved, LeastCycles / 8));
   R.FirstWork = int32_t(std::clamp<double>(
-      R.FirstWork / 2.0 / Saved, R.FirstWork / 16.0, R.FirstWork));
+      FirstSaving / Saved, FirstSaving / 4, R.FirstWork));
   R.Suits = suitableSizes(R.Tiles->Model, Tiles);
   if (!R.Suits ||
       (!Chosen.Force && (R.Cycles.range().Hi < R.LeastWork ||

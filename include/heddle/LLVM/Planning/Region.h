@@ -20,7 +20,7 @@ struct Region {
   int64_t LeastWork = WorthwhileCycles;
   /// Nor is it until the thread has done this much in regions. The first call
   /// faults in the runtime's code, which takes some tens of microseconds.
-  int32_t FirstWork = 1 << 20;
+  int32_t FirstWork = 1 << 22;
   uint64_t StackBytes = 0;
   /// See HEDDLE_REGION_FIXED_SHAPE.
   bool FixedShape = false;
