@@ -662,7 +662,8 @@ typedef struct heddle_thread {
   int32_t team_open;
   int32_t countdown;
   /* The first call to the runtime is slow. So compiled code may put it off, and
-   * add up here the work that it keeps back. The runtime sets it to INT32_MAX. */
+   * add up here the work that it keeps back. The runtime sets it to INT32_MAX.
+   */
   int32_t work_done;
 } heddle_thread;
 

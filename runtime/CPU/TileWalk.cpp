@@ -68,7 +68,8 @@ bool BoundNest::mayHavePoints(const heddle_part &Part,
     const heddle_limit &Limit = Tables.limits[Index];
     if (Limit.starts_piece && std::exchange(Meets, true))
       break;
-    Meets = Meets && atBestCorner(Limit, Part.axis_count, Box) + Constants[Index] >= 0;
+    Meets = Meets &&
+            atBestCorner(Limit, Part.axis_count, Box) + Constants[Index] >= 0;
   }
   return Meets;
 }

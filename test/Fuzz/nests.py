@@ -21,7 +21,8 @@ PRELUDE = """
     T *all = (T *)fixed_##T, *rest = (T *)spare_##T; \\
     for (int i = 0; i < 3 * 48 * 52; i++) all[i] = (T)(from[i % 997] % 19) / 2; \\
     for (int i = 0; i < 3 * 48 * 64; i++) rest[i] = (T)(from[i % 991] % 23) / 2; \\
-    for (int i = 0; i < 96; i++) table_##T[i % 2][i / 2] = spare_##T[i % 2] + i / 2 * 7 % 48 * pitch; \\
+    for (int i = 0; i < 96; i++) \\
+      table_##T[i % 2][i / 2] = spare_##T[i % 2] + i / 2 * 7 % 48 * pitch; \\
     if (flaw) table_##T[0][7] = table_##T[flaw > 0][4] + 1; \\
   } \\
   HELPER u64 finish_##T(void) { \\
@@ -215,8 +216,8 @@ class Nest:
         if self.layout == "rows":
             return f"{t} **X = table_{t}[0], **Y = table_{t}[1], *Z = {spare[2]}; {vector}"
         kind = f"{t} *" if self.layout == "flat" else f"typeof({t}[w]) *"
-        views = [f"{kind} {name} = (void *){at};" for name, at in zip("XYZ", spare, strict=True)]
-        return " ".join([*views, vector])
+        named = [f"{kind} {name} = (void *){at};" for name, at in zip("XYZ", spare, strict=True)]
+        return " ".join([*named, vector])
 
     def source(self) -> str:
         t = self.type

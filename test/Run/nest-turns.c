@@ -8,13 +8,13 @@
   }
 
 PARALLEL_NEST void parity(int n, int steps, double u[2][n][n]) {
-  FOR(t, 0, steps) STEP(u[(t + 1) & 1], u[t & 1])
+  FOR(t, 0, steps) STEP(u[(t + 1) & 1], u[t & 1]);
 }
 
 PARALLEL_NEST int toggled(int n, int steps, double u[2][n][n]) {
   int now = 1;
   FOR(t, 0, steps) {
-    STEP(u[now ^ 1], u[now])
+    STEP(u[now ^ 1], u[now]);
     now ^= 1;
   }
   return now;
@@ -23,7 +23,7 @@ PARALLEL_NEST int toggled(int n, int steps, double u[2][n][n]) {
 PARALLEL_NEST int negated(int n, int steps, double u[2][n][n]) {
   int now = 0;
   FOR(t, 0, steps) {
-    STEP(u[!now], u[now])
+    STEP(u[!now], u[now]);
     now = !now;
   }
   return now;
@@ -45,20 +45,20 @@ PARALLEL_NEST void chosen(int n, int steps, double a[n][n], double b[n][n]) {
   _Bool back = 0;
   FOR(t, 0, steps) {
     double (*to)[n] = back ? a : b, (*from)[n] = back ? b : a;
-    STEP(to, from)
+    STEP(to, from);
     back = !back;
   }
 }
 
 PARALLEL_NEST void tables(int n, int steps, double ***u) {
-  FOR(t, 0, steps) STEP(u[1 - t % 2], u[t % 2])
+  FOR(t, 0, steps) STEP(u[1 - t % 2], u[t % 2]);
 }
 
 /* The number does not come back to where it began. */
 KERNEL int settles(int n, int steps, double u[3][n][n]) {
   int now = 2;
   FOR(t, 0, steps) {
-    STEP(u[!now], u[now])
+    STEP(u[!now], u[now]);
     now = !now;
   }
   return now;
@@ -68,7 +68,7 @@ KERNEL int settles(int n, int steps, double u[3][n][n]) {
 KERNEL int breaks_step(int n, int steps, double u[2][n][n]) {
   int now = 0;
   FOR(t, 0, steps) {
-    STEP(u[1 - now], u[now])
+    STEP(u[1 - now], u[now]);
     now ^= t != 7;
   }
   return now;

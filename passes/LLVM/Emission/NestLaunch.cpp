@@ -76,8 +76,10 @@ void PartWriter::writeShortcuts(TileWriter &W, const Part &P) const {
   IRBuilder<> &B = W.B;
   Value *Halved = B.getInt32(0), *Points = ConstantFP::get(B.getDoubleTy(), 1);
   for (unsigned Axis = 0; Axis < P.Band.size(); ++Axis) {
-    Expr Length = Space.box(Sets::Last, Axis) - Space.box(Sets::First, Axis) + 1;
-    Points = B.CreateFMul(Points, B.CreateSIToFP(W.number(Length), B.getDoubleTy()));
+    Expr Length =
+        Space.box(Sets::Last, Axis) - Space.box(Sets::First, Axis) + 1;
+    Points =
+        B.CreateFMul(Points, B.CreateSIToFP(W.number(Length), B.getDoubleTy()));
   }
   constexpr uint32_t Refused = 1 << HEDDLE_MAX_AXES;
   for (const Shortcut &Quick : P.Shortcuts) {
@@ -95,7 +97,8 @@ void PartWriter::writeShortcuts(TileWriter &W, const Part &P) const {
     }
     Value *IsSmall = B.CreateFCmpOLT(
         Points, ConstantFP::get(B.getDoubleTy(), Quick.LeastPoints));
-    Halved = B.CreateOr(B.CreateSelect(IsSmall, B.getInt32(Refused), Own), Halved);
+    Halved =
+        B.CreateOr(B.CreateSelect(IsSmall, B.getInt32(Refused), Own), Halved);
     W.branch(B.CreateIsNull(Own), [&] {
       if (Quick.Blocked)
         writeKernel(W, *Quick.Blocked);

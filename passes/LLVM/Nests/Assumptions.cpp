@@ -137,7 +137,8 @@ void Shape::assumeStrides() {
   for (Instruction *I : Where.code()) {
     Value *Pointer = getLoadStorePointerOperand(I);
     Values.takeSteering();
-    Expr Address = Pointer ? stripWraps(Values.signedValue(Pointer), 64) : Expr();
+    Expr Address =
+        Pointer ? stripWraps(Values.signedValue(Pointer), 64) : Expr();
     LoadSet Needed = Values.takeSteering();
     if (!Address)
       continue;

@@ -44,11 +44,12 @@ Reference temporaryFor(Nest &N, Type *T, const Loops &Around) {
 }
 
 bool Homes::holds(Value *V, const Reference &At, BasicBlock *From,
-                     BasicBlock *To) {
+                  BasicBlock *To) {
   const Set &Points = *Flow.edge(From, To);
   auto Lasts = [&](const Segment *Since, size_t NextWrite) {
-    return Code.lasts({At, Since, NextWrite}, Points, Code.lastOf(From).At.Around,
-                 Code.lastOf(From).Position + 1);
+    return Code.lasts({At, Since, NextWrite}, Points,
+                      Code.lastOf(From).At.Around,
+                      Code.lastOf(From).Position + 1);
   };
   if (++Steps > MaxSteps)
     return false;
@@ -89,8 +90,7 @@ bool Homes::isHome(PHINode &Phi, const Reference &At) {
 
 /// Where the values that reach the phi were last seen.
 SmallVector<Reference, 4>
-Homes::suggest(PHINode &Phi,
-                       SmallPtrSetImpl<const PHINode *> &Visited) const {
+Homes::suggest(PHINode &Phi, SmallPtrSetImpl<const PHINode *> &Visited) const {
   SmallVector<Reference, 4> Found;
   if (std::optional<Reference> Known = Settled.lookup(&Phi))
     return {*Known};
@@ -152,8 +152,7 @@ SmallVector<PHINode *, 4> Homes::homelessWeb(PHINode &Phi) {
   for (Value *V : drop_begin(Web)) {
     auto *Member = dyn_cast<PHINode>(V);
     if (!Member || !LI.isLoopHeader(Member->getParent()) ||
-        Settled.contains(Member) || Flow.asNumber(*Member) ||
-        find(*Member))
+        Settled.contains(Member) || Flow.asNumber(*Member) || find(*Member))
       continue;
     // Two of one loop are alive at once.
     if (any_of(Headers, [&](PHINode *Other) {
@@ -216,7 +215,8 @@ std::optional<Reference> Homes::of(PHINode &Phi) {
           !Flow.asNumber(Carried))
         of(Carried);
     if (!(Found = find(Phi))) {
-      Found = temporaryFor(Flow.N, Phi.getType(), Code.segmentOf(&Phi)->At.Around);
+      Found =
+          temporaryFor(Flow.N, Phi.getType(), Code.segmentOf(&Phi)->At.Around);
       Code.lastOf(From).Writes.push_back({*Found, In});
     }
     return Settled[&Phi] = Found;

@@ -117,7 +117,9 @@ std::optional<Refusal> checkLookups(ArrayRef<Group> Groups,
         Load && Flow.Values.surprise(*Load).asConstant() == 0)
       Steady.insert(Load);
   };
-  auto IsSteady = [&](const Access &A) { return set_is_subset(A.Steering, Steady); };
+  auto IsSteady = [&](const Access &A) {
+    return set_is_subset(A.Steering, Steady);
+  };
   SmallVector<const Access *, 8> Writes;
   for (const Group &G : Groups)
     for (const Use *U : G.Uses)

@@ -104,7 +104,8 @@ private:
   std::map<const llvm::BasicBlock *, Block> Blocks;
   std::map<Ends, Edge> Edges;
   llvm::DenseMap<const llvm::Loop *, const NestLoop *> ByLoop;
-  /// The translator's counters, and numbers that cycle, in terms of the indices.
+  /// The translator's counters, and numbers that cycle, in terms of the
+  /// indices.
   llvm::DenseMap<const Atom *, Expr> Counters;
   std::map<const Atom *, Rotation> Rotations;
   llvm::DenseMap<const Atom *, Expr> Strides;

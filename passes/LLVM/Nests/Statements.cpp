@@ -47,7 +47,8 @@ class Builder {
 public:
   Builder(Shape &Flow, const Arrays &Memory)
       : Flow(Flow), N(Flow.N), LI(Flow.View.LI), Memory(Memory),
-        Code(Flow, Memory), Variables(Flow, Code), Known(Code.All.size()), Results(Code.All.size()) {}
+        Code(Flow, Memory), Variables(Flow, Code), Known(Code.All.size()),
+        Results(Code.All.size()) {}
   std::optional<Refusal> run();
 
 private:

@@ -65,11 +65,12 @@ Expr inTurn(ArrayRef<int64_t> Values, Expr Count) {
   auto Period = int64_t(Values.size());
   int64_t Lowest = min_element(Values) - Values.begin();
   auto After = [&](int64_t Steps) { return Values[(Lowest + Steps) % Period]; };
-  Expr Slot = floorMod(Count + (Period - Lowest) % Period,
-                       Context.constant(Period));
+  Expr Slot =
+      floorMod(Count + (Period - Lowest) % Period, Context.constant(Period));
   int64_t Rise = After(1) - After(0);
-  if (all_of(seq(Period),
-             [&](int64_t Steps) { return After(Steps) == After(0) + Rise * Steps; }))
+  if (all_of(seq(Period), [&](int64_t Steps) {
+        return After(Steps) == After(0) + Rise * Steps;
+      }))
     return Slot * Rise + After(0);
   Expr Chosen = Context.constant(After(0));
   for (int64_t Steps = 1; Steps < Period; ++Steps)

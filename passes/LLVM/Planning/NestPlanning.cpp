@@ -184,8 +184,8 @@ std::optional<Refusal> NestPlanner::weigh(NestRegion &R) const {
   // What is saved must repay the call. A second thread saves about half.
   double Saved = std::max(WarmGain - 1, R.IsSoleParallel ? 0.5 : 0.1);
   R.LeastWork = int64_t(std::max(LeastCycles / Saved, LeastCycles / 8));
-  R.FirstWork = int32_t(std::clamp<double>(
-      FirstSaving / Saved, FirstSaving / 4, R.FirstWork));
+  R.FirstWork = int32_t(
+      std::clamp<double>(FirstSaving / Saved, FirstSaving / 4, R.FirstWork));
   R.Suits = suitableSizes(R.Tiles->Model, Tiles);
   if (!R.Suits ||
       (!Chosen.Force && (R.Cycles.range().Hi < R.LeastWork ||
@@ -207,8 +207,9 @@ Outcome NestPlanner::attempt(ArrayRef<Span> Pieces,
   sort(Code.Blocks,
        [&](auto *A, auto *B) { return View.rank(A) < View.rank(B); });
   SmallVector<Loop *, 4> Outermost = loopsIn(Code);
-  const Loop &Deepest = **max_element(
-      Outermost, [](auto *A, auto *B) { return nestDepth(*A) < nestDepth(*B); });
+  const Loop &Deepest = **max_element(Outermost, [](auto *A, auto *B) {
+    return nestDepth(*A) < nestDepth(*B);
+  });
   if (nestDepth(Deepest) < 2)
     return Outcome::Kept;
   std::vector<Instruction *> Instructions{Code.Entry->getTerminator()};
@@ -262,8 +263,9 @@ Outcome NestPlanner::attempt(ArrayRef<Span> Pieces,
   R.Suits = Context.constant(0);
   R.Cycles = cyclesOf(Model, R.Tiles->Plan);
   if (std::optional<Refusal> Why = weigh(R))
-    return Refuse(*Why, nestDepth(Deepest) >= HandTiledDepth ? Outcome::LookInside
-                                                           : Outcome::Kept);
+    return Refuse(*Why, nestDepth(Deepest) >= HandTiledDepth
+                            ? Outcome::LookInside
+                            : Outcome::Kept);
   if (!completeTiling(Model, R.Tiles->Plan))
     return Refuse(TooHard, Outcome::LookInside);
 
