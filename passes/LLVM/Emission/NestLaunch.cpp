@@ -176,6 +176,7 @@ NestLaunch::NestLaunch(const NestRegion &R, const Options &Chosen,
     }
   }
   std::vector<heddle_array> Arrays;
+  Arrays.reserve(Inputs.Plan.Buffers.size());
   for (const Tiling::Buffer &Each : Inputs.Plan.Buffers)
     Arrays.push_back({Context.node(Each.Bytes), Each.Private});
   std::vector<uint32_t> Parameters;

@@ -50,6 +50,7 @@ Set inOrder(Sets &Space, const Set &Pairs, Earlier Which, unsigned Equal,
 
 std::vector<Link> findLinks(Nest &N) {
   std::vector<SmallVector<Touch, 8>> Touches;
+  Touches.reserve(N.Statements.size());
   for (const Statement &S : N.Statements)
     Touches.push_back(touchesOf(S));
   std::vector<Link> Links;

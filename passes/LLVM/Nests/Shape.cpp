@@ -183,7 +183,8 @@ std::optional<Set> Shape::whenTrue(Value *Condition, const Block &At,
     Expr Gap = describe(Compare->getOperand(0), At, IsInvariant);
     Gap = Gap - describe(Compare->getOperand(1), At, IsInvariant);
     if (Gap && isPlausible(isNonZero(Gap)) && N.require(isNonZero(Gap)))
-      return Compare->isTrueWhenEqual() ? At.Points - At.Points : At.Points;
+      return At.Points.where(
+          Context.constant(Compare->isTrueWhenEqual() ? -1 : 0));
   }
   for (bool Truth : {true, false}) {
     Expr Before = N.Guard;

@@ -11,6 +11,7 @@ constexpr size_t MaxLimits = 200;
 
 bool scanOrder(Order &Chosen, const Part &P, const Nest &N) {
   std::vector<Timed> All;
+  All.reserve(Chosen.Entries.size());
   for (const Order::Entry &Each : Chosen.Entries)
     All.push_back({withinBox(*Each.Of, P, N.Space), Each.Time});
   std::optional<Code> Loops = scan(All, anyBox(P, N));
