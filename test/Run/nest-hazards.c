@@ -122,6 +122,31 @@ PARALLEL_CALLS void in_a_graph(int n, double *c, double *a, double *b) {
   callee(n, c, a);
 }
 
+KERNEL void reads_errno(int n, double *a, double *bad) {
+  FOR(i, 0, n) {
+    errno = 0;
+    FOR(j, 0, n) a[i * n + j] = sqrt(a[i * n + j] - (i == 5));
+    bad[i] = errno;
+  }
+}
+
+KERNEL void clears_errno(int n, double *a, double *b, int *error) {
+  FOR(i, 0, n) FOR(j, 0, n) a[j * n + i] = fmax(sqrt(a[j * n + i] - 0.5), 0);
+  *error = 0;
+  FOR(i, 0, n) FOR(j, 0, n) b[j * n + i] = sqrt(b[j * n + i]);
+}
+
+PARALLEL_NEST void two_sums_of_scratch(int n, double *c, double *d, double *a,
+                                       double *row) {
+  FOR(i, 0, n) {
+    FOR(k, 0, n) row[k] = 2 * a[i * n + k];
+    FOR(j, 0, n) FOR(k, 0, n) {
+      c[i * n + j] += row[k] * a[j * n + k];
+      d[i * n + j] += row[k] * a[k * n + j];
+    }
+  }
+}
+
 int main(void) {
   int m = OPAQUE(101);
   TRY_SIZES(apart(n, n + 3, c, a, b));
@@ -155,6 +180,9 @@ int main(void) {
   TRY_SIZES(errno = 77, sets_errno(n, a, 1), *b = errno);
   TRY_SIZES(errno = 77, sets_errno(n, a, -0.01), *b = errno);
   TRY_SIZES(errno = 77, two_errors(n, a, b), *c = errno);
+  TRY_SIZES(reads_errno(n, a, b), memset(a, 0, CELLS * sizeof *a));
+  TRY_SIZES(clears_errno(n, a, b, &errno), *c = errno);
+  TRY_SIZES(two_sums_of_scratch(n, c, c + CELLS / 2, a, b));
   TRY_SIZES(fesetround(FE_UPWARD), apart(n, n, c, a, b),
             fesetround(FE_TONEAREST));
 

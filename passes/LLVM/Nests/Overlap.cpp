@@ -1,6 +1,7 @@
 // Keeps the arrays of a nest apart: by a proof, by comparing their extents, or
 // by listing their rows at run time.
 #include "Arrays.h"
+#include "Statements.h"
 #include "heddle/LLVM/Analysis/LoopMemory.h"
 #include "heddle/LLVM/Analysis/Summaries.h"
 #include "llvm/ADT/SetOperations.h"
@@ -144,6 +145,21 @@ std::optional<Refusal> checkLookups(ArrayRef<Group> Groups,
   }
   return std::nullopt;
 }
+
+/// No dependence orders a call to libm against a load or a store of errno.
+bool avoidErrno(ArrayRef<Group> Groups, Shape &Flow) {
+  if (none_of(Flow.Where.code(), [](const Instruction *I) {
+        return isa<CallInst>(I) && errorOf(cast<CallInst>(*I));
+      }))
+    return true;
+  return all_of(Groups, [&](const Group &G) {
+    return all_of(G.Uses, [&](const Use *U) {
+      Access A = asAccess(*U, stripOffsets(U->Pointer));
+      A.Address = U->Named.address();
+      return Flow.N.require(missesErrno(A, Flow.Context));
+    });
+  });
+}
 } // namespace
 
 std::optional<Refusal> keepApart(ArrayRef<Group> Groups,
@@ -165,6 +181,8 @@ std::optional<Refusal> keepApart(ArrayRef<Group> Groups,
   }
   if (!Guard.inspect())
     return Refusal{"Budget", "it has too many tables of rows"};
+  if (!avoidErrno(Groups, Flow))
+    return Refusal{"ThreadLocal", "it uses errno, which its calls may set"};
   if (Lookups.empty())
     return std::nullopt;
   return checkLookups(Groups, Lookups, Flow, Tests, Callees);

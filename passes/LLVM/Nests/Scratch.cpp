@@ -97,8 +97,10 @@ void Expander::expand(unsigned Depth) {
     New.To = Copy = Copy ? Copy : New.To;
     return New;
   };
+  // Two statements may share a read.
   for (const Touch &Read : Reads)
-    *Read.At = Moved(Read);
+    if (Read.At->To == &Original)
+      *Read.At = Moved(Read);
   std::vector<Statement> All;
   for (const Statement &S : N.Statements) {
     size_t Own = All.size();
