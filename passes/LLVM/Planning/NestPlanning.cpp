@@ -184,8 +184,9 @@ std::optional<Refusal> NestPlanner::weigh(NestRegion &R) const {
   // What is saved must repay the call. A second thread saves about half.
   double Saved = std::max(WarmGain - 1, R.IsSoleParallel ? 0.5 : 0.1);
   R.LeastWork = int64_t(std::max(LeastCycles / Saved, LeastCycles / 8));
-  R.FirstWork = int32_t(
-      std::clamp<double>(FirstSaving / Saved, FirstSaving / 4, R.FirstWork));
+  // But no thread is started for so little.
+  R.FirstWork = int32_t(std::clamp<double>(
+      FirstSaving / std::max(WarmGain - 1, 0.1), FirstSaving / 4, R.FirstWork));
   R.Suits = suitableSizes(R.Tiles->Model, Tiles);
   if (!R.Suits ||
       (!Chosen.Force && (R.Cycles.range().Hi < R.LeastWork ||
