@@ -44,7 +44,10 @@ void TileJob::cutWavefront(const heddle_phase &Phase, Grid &Tasks,
   Box.first[0] += Tasks.Count[0] / 2 * Tasks.Size[0];
   Box.last[0] = Box.first[0] + Tasks.Size[0] - 1;
   int64_t Typical = Nest.reach(Phase, 1, Box).length();
-  Tasks.Size[1] = Typical != 0 ? Fit(1, Typical, 6) : Nest.axis(Phase, 1).size;
+  // But the prefetcher needs long rows, and many tasks hide the filling anyway.
+  int64_t Each = Tasks.Count[0] >= 16 * int64_t{Width} ? 2 : 6;
+  Tasks.Size[1] =
+      Typical != 0 ? Fit(1, Typical, Each) : Nest.axis(Phase, 1).size;
 }
 
 void TileJob::cutIndependent(const heddle_phase &Phase, Grid &Tasks) const {
