@@ -3,6 +3,7 @@ set(CMAKE_INSTALL_LIBDIR lib) # The drivers look in ../lib.
 include(GNUInstallDirs)
 
 option(HEDDLE_BUILD_TESTS "Build Heddle's tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_BUILD_MLIR "Build the compiler for tensor graphs" ON)
 option(HEDDLE_WERROR "Treat warnings in Heddle's code as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

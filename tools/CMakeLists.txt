@@ -1,2 +1,5 @@
 add_subdirectory(driver)
 add_subdirectory(heddle)
+if(HEDDLE_BUILD_MLIR)
+  add_subdirectory(tensor)
+endif()

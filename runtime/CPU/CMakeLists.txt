@@ -30,7 +30,7 @@ set(threading_sources
     Loop.cpp Pipeline.cpp PrivateBuffers.cpp Scratch.cpp StageCalls.cpp
     Stats.cpp StepJob.cpp Team.cpp Turns.cpp Visit.cpp)
 list(APPEND threading_sources Flow.cpp FlowFailures.cpp FlowFrame.cpp FlowRun.cpp)
-list(APPEND threading_sources Nest.cpp TileJob.cpp TileWalk.cpp)
+list(APPEND threading_sources Model.cpp Nest.cpp TileJob.cpp TileWalk.cpp)
 heddle_add_runtime_objects(HeddleRTThreading ${threading_sources})
 
 # Never instrumented. Guards read speculatively, compiled code reads a site while

@@ -1,9 +1,11 @@
 add_executable(heddle
   Command.cpp
   GenerateCommand.cpp
+  MachineOptions.cpp
   Main.cpp
   PlanCommand.cpp
   PlanTable.cpp
+  TensorCommands.cpp
   TrainCommand.cpp
   VerifyCommand.cpp)
 target_link_libraries(heddle PRIVATE HeddleScheduleIO HeddleSpeedup

@@ -19,6 +19,13 @@ Command::Command(StringRef Name, StringRef Summary, Error (*Run)())
   allCommands().push_back(this);
 }
 
+const Command *Command::named(StringRef Name) {
+  for (const Command *Candidate : allCommands())
+    if (Candidate->getName() == Name)
+      return Candidate;
+  return nullptr;
+}
+
 const Command *Command::chosen() {
   for (const Command *Candidate : allCommands())
     if (*Candidate)
@@ -67,41 +74,6 @@ Error writeOutput(StringRef Path, function_ref<void(raw_ostream &)> Write) {
   if (Error Failure = writeFile(Path, Write))
     return inFile(Path, std::move(Failure));
   return Error::success();
-}
-
-MachineOptions::MachineOptions(Command &Owner)
-    : Count("processors", cl::sub(Owner), cl::value_desc("count"),
-            cl::desc("How many processors there are")),
-      Speeds("speeds", cl::sub(Owner), cl::value_desc("s0,s1,..."),
-             cl::desc("Each processor's speed (default 1)")),
-      Memories(
-          "memory", cl::sub(Owner), cl::value_desc("m0,m1,..."),
-          cl::desc("Each processor's memory, or one for all (default inf)")) {}
-
-Expected<std::optional<Machine>>
-MachineOptions::resolve(StringRef Path,
-                        const FileAttributes &Attributes) const {
-  std::optional<Machine> Stated;
-  bool Counted = Count.getNumOccurrences() || StringRef(Speeds).contains(',') ||
-                 StringRef(Memories).contains(',');
-  if (Error Failure = machineOf(Attributes).moveInto(Stated)) {
-    if (!Counted)
-      return inFile(Path, std::move(Failure));
-    consumeError(std::move(Failure));
-  }
-  if (!Counted && !Stated)
-    return std::nullopt;
-  Expected<Machine> M =
-      parseMachine(Counted ? Count.getValue() : std::to_string(Stated->size()),
-                   Speeds, Memories);
-  if (M && Stated && Stated->size() == M->size())
-    for (auto [Result, FromFile] : zip(M->Processors, Stated->Processors)) {
-      if (Speeds.empty())
-        Result.Speed = FromFile.Speed;
-      if (Memories.empty())
-        Result.Memory = FromFile.Memory;
-    }
-  return M;
 }
 
 } // namespace heddle

@@ -15,7 +15,9 @@ public:
 
   /// The one that the command line chose, if any.
   static const Command *chosen();
+  static const Command *named(llvm::StringRef Name);
 
+  /// Null for one that heddle-tensor runs.
   llvm::Error (*const Run)();
 };
 

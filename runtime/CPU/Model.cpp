@@ -1,0 +1,133 @@
+// heddle_model_run: gives a compiled tensor graph its workspace, and runs it.
+#include "ABI.h"
+#include "Support.h"
+
+#pragma GCC visibility push(default)
+#include "heddle/model.h"
+#pragma GCC visibility pop
+
+#include <algorithm>
+#include <cstring>
+#include <sys/mman.h>
+
+namespace heddle::rt {
+namespace {
+
+/// Lies at the start of its own pages.
+struct alignas(CacheLine) Workspace {
+  size_t Bytes;
+};
+
+void unmap(void *Old) {
+  if (Old)
+    munmap(Old, static_cast<Workspace *>(Old)->Bytes);
+}
+
+/// A workspace belongs to whoever takes it out, so no lock is needed.
+void *exchange(void *&Place, void *New) {
+  return std::atomic_ref(Place).exchange(New, std::memory_order_acq_rel);
+}
+
+Workspace *acquire(const heddle_model &Model, int64_t Batch) {
+  __int128 Needed = 0;
+  for (int Power = 2; Power >= 0; --Power)
+    Needed = (Needed * Batch) + Model.workspace[Power];
+  if (Needed > INT64_MAX / 2)
+    return nullptr;
+  size_t Bytes = size_t(Needed) + sizeof(Workspace);
+  for (void *&Place : Model.state->workspaces) {
+    auto *Old = static_cast<Workspace *>(exchange(Place, nullptr));
+    if (Old && Old->Bytes >= Bytes)
+      return Old;
+    unmap(Old);
+  }
+  void *Pages = mmap(nullptr, Bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (Pages == MAP_FAILED)
+    return nullptr;
+  madvise(Pages, Bytes, MADV_HUGEPAGE);
+  auto *New = static_cast<Workspace *>(Pages);
+  New->Bytes = Bytes;
+  return New;
+}
+
+void keep(const heddle_model &Model, void *Used) {
+  for (void *&Place : Model.state->workspaces)
+    if (!(Used = exchange(Place, Used)))
+      return;
+  unmap(Used);
+}
+
+void runTasks(const heddle_model &Model, heddle_call &Call) {
+  constexpr uint64_t KernelStack = 64 << 10;
+  static constexpr heddle_node Always{};
+  heddle_graph Graph{{.abi_version = HEDDLE_ABI_VERSION,
+                      .flags = 0,
+                      .site = &Model.state->site,
+                      .name = Model.name,
+                      .stack_bytes = KernelStack,
+                      .nodes = &Always,
+                      .extents = nullptr,
+                      .node_count = 1,
+                      .guard = 0},
+                     Model.schedule,
+                     Model.run};
+  if (heddle_run_graph(&Graph, &Call, Model.work[0] + (Model.work[1] * Call.batch)))
+    return;
+  for (uint32_t Step = 0; Step < Model.schedule.step_count; ++Step) {
+    const heddle_step &Own = Model.schedule.steps[Step];
+    for (uint32_t Task = 0; Task < Own.task_count; ++Task)
+      Model.run(&Call, Model.schedule.tasks[Own.first_task + Task]);
+  }
+}
+
+} // namespace
+} // namespace heddle::rt
+
+int heddle_model_run(const heddle_model *Model, void *const *Tensors,
+                     int64_t Batch) {
+  using namespace heddle::rt;
+  if (Model->abi_version != HEDDLE_ABI_VERSION)
+    return HEDDLE_MODEL_OTHER_ABI;
+  if (Batch < 1 || Batch > HEDDLE_MAX_BATCH)
+    return HEDDLE_MODEL_BAD_BATCH;
+  if (std::count(Tensors, Tensors + Model->tensor_count, nullptr))
+    return HEDDLE_MODEL_NULL_TENSOR;
+  if (int32_t Status = Model->admit(Batch))
+    return Status;
+  KeepErrno Keep;
+  Workspace *Memory = acquire(*Model, Batch);
+  if (!Memory)
+    return HEDDLE_MODEL_NO_MEMORY;
+  alignas(CacheLine) heddle_call Call{Tensors, reinterpret_cast<char *>(Memory + 1),
+                                      Batch, 0};
+  runTasks(*Model, Call);
+  keep(*Model, Memory);
+  return Call.status;
+}
+
+const char *heddle_model_error(const heddle_model *Model, int Status) {
+  switch (Status) {
+  case 0:
+    return "no error";
+  case HEDDLE_MODEL_NO_MEMORY:
+    return "there is not enough memory for the workspace";
+  case HEDDLE_MODEL_BAD_BATCH:
+    return "the batch size must be from 1 to 1048576";
+  case HEDDLE_MODEL_NULL_TENSOR:
+    return "a tensor is a null pointer";
+  case HEDDLE_MODEL_OTHER_ABI:
+    return "the model was compiled for another version of Heddle's runtime";
+  default:
+    break;
+  }
+  const char *Message = Model->messages;
+  for (; *Message && Status > 1; --Status)
+    Message += strlen(Message) + 1;
+  return *Message && Status == 1 ? Message : "unknown status";
+}
+
+void heddle_model_release(const heddle_model *Model) {
+  for (void *&Place : Model->state->workspaces)
+    heddle::rt::unmap(heddle::rt::exchange(Place, nullptr));
+}

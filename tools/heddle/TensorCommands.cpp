@@ -1,0 +1,9 @@
+#include "TensorCommands.h"
+#include "Command.h"
+
+namespace heddle {
+
+static Command Compile("compile", CompileSummary, nullptr);
+static Command Run("run", RunSummary, nullptr);
+
+} // namespace heddle

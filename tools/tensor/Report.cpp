@@ -1,0 +1,39 @@
+// The table of what was planned, and measured.
+#include "Compiler.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace heddle::tensors {
+
+/// The estimates are in cycles.
+constexpr double CyclesPerMillisecond = 3e6;
+
+void printFigures(raw_ostream &OS, const StringMap<double> &Figures) {
+  struct Row {
+    const char *Key, *Label, *Format;
+    double Unit = 1;
+  };
+  constexpr const char *Count = "{0:f0}", *Memory = "{0:f2} MiB", *Time = "{0:f3} ms";
+  for (const Row &Each :
+       {Row{"kernels", "kernels", Count},
+        {"tasks", "tasks", Count},
+        {"processors", "processors", Count},
+        {"batch", "batch size planned for", Count},
+        {"weights", "weights", Memory, 1 << 20},
+        {"workspace", "workspace", Memory, 1 << 20},
+        {"forward_work", "forward work, at 3 GHz", Time, CyclesPerMillisecond},
+        {"forward", "forward plan", Time, CyclesPerMillisecond},
+        {"backward_work", "backward work", Time, CyclesPerMillisecond},
+        {"c0", "C0", "{0:f2}"},
+        {"bound", "bound on both passes", Time, CyclesPerMillisecond},
+        {"mirrored", "both passes, mirrored", Time, CyclesPerMillisecond},
+        {"afresh", "both passes, afresh", Time, CyclesPerMillisecond},
+        {"best", "measured, best", Time},
+        {"median", "measured, median", Time}})
+    if (auto Found = Figures.find(Each.Key); Found != Figures.end())
+      OS << formatv("{0,-25}", Each.Label) << formatv(Each.Format, Found->second / Each.Unit)
+         << '\n';
+}
+
+} // namespace heddle::tensors
