@@ -60,6 +60,23 @@ bool isNeedless(const Term *Test, Index Then, Index Else, Extents Loops) {
   return asConstant(simplify(AtThatSize(Then - Else),
                              map_to_vector(Loops, AtThatSize))) == 0;
 }
+
+/// As a product, if the exponent is a small whole constant. Otherwise null.
+const Term *smallPower(Graph &G, const Term *Base, const Term *Exponent) {
+  constexpr double Largest = 16;
+  double Times = NAN;
+  if (auto Real = dyn_cast_if_present<FloatAttr>(Exponent->constant()))
+    Times = Real.getValueAsDouble();
+  if (auto Whole = dyn_cast_if_present<IntegerAttr>(Exponent->constant()))
+    Times = double(Whole.getInt());
+  bool IsReal = isa<FloatType>(Base->Type);
+  if (Times != std::round(Times) || std::abs(Times) > Largest || (Times < 0 && !IsReal))
+    return nullptr;
+  const Term *One = G.constant(1, Base->Type), *Product = One;
+  for (int Count = 0; Count < std::abs(Times); ++Count)
+    Product = G.op(IsReal ? "arith.mulf" : "arith.muli", {Product, Base});
+  return Times < 0 ? G.op("arith.divf", {One, Product}) : Product;
+}
 } // namespace
 
 const Term *Importer::onIndices(StringRef Name, ArrayRef<const Term *> Of,
@@ -120,6 +137,16 @@ const Term *Importer::arithmetic(Operation &Op, TermList Operands) {
   }
   if (const Term *Known = onIndices(Name, Operands, Op))
     return Known;
+  if (Name == "powf" || Name == "fpowi" || Name == "ipowi")
+    if (const Term *Product = smallPower(G, Operands[0], Operands[1]))
+      return Product;
+  if (Name == "ipowi")
+    return unsupported(Op);
+  if (Name == "fpowi")
+    return G.op("math.powf", {Operands[0], G.op("arith.sitofp", Operands[1], Result)});
+  if (Name == "clampf")
+    return G.op("arith.minimumf",
+                {G.op("arith.maximumf", {Operands[0], Operands[1]}), Operands[2]});
   // The processor would trap.
   if (Result.isInteger() && (Name.contains("div") || Name.starts_with("rem"))) {
     const Term *Holds = G.compare("ne", Operands[1], G.constant(0, Result));

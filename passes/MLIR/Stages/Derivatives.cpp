@@ -75,7 +75,7 @@ Rule ruleFor(StringRef Name) {
 /// The cotangent of one operand. Null if there is no rule.
 const Term *pullBack(const Term &Op, unsigned Operand, Real D) {
   Graph &G = *D.G;
-  Real X{&G, Op.Operands[0]}, Z{&G, Op.Operands.back()}, Y{&G, &Op};
+  Real X{&G, Op.Operands[0]}, Y{&G, &Op};
   Real W{&G, Op.Operands[Op.Operands.size() > 1]};
   StringRef Name = Op.Name.getValue().split('.').second;
   auto Either = [&](Real First, Real Second) {
@@ -104,17 +104,9 @@ const Term *pullBack(const Term &Op, unsigned Operand, Real D) {
         (Swaps ? W : X).is(Name.starts_with("max") ? "ogt" : "olt", Swaps ? X : W);
     return D.when(Wins, Operand == unsigned(Swaps)).Of;
   }
-  if (Name == "clampf")
-    return Operand ? D.when(X.is(Operand == 1 ? "olt" : "ogt", Operand == 1 ? W : Z)).Of
-                   : D.when(X.is("oge", W)).when(X.is("ole", Z)).Of;
   if (Name == "powf")
     return Either((D * W * X.with("math.powf", W - W(1))).when(W.is("une", W(0))),
                   (D * Y * X["math.log"]).when(X.is("une", X(0))));
-  if (Name == "fpowi") {
-    Real Times{&G, G.op("arith.sitofp", W.Of, Op.Type)};
-    Real Lower{&G, G.op(Op.Name, {X.Of, W.with("arith.subi", W(1)).Of}, Op.Type)};
-    return (D * Times * Lower).when(Times.is("une", X(0))).Of;
-  }
   if (Name == "atan2")
     return Either(D * W / (X * X + W * W), -D * X / (X * X + W * W));
   if (Name == "copysign")

@@ -20,6 +20,41 @@ struct Cell {
 
 enum class Format : uint8_t { F32, F64, Integer };
 
+/// An expression, as a table for each loop where it can be taken apart so.
+class Tabulated {
+public:
+  Tabulated() = default;
+  Tabulated(Index E, ArrayRef<int64_t> Sizes) : Tables(Sizes.size()) {
+    Linear Sum = Linear::of(E), Left{{}, 0};
+    Constant = Sum.Constant;
+    SmallVector<int64_t, 8> Point(Sizes.size());
+    for (auto [Atom, Times] : Sum.Terms) {
+      unsigned Loop = countr_zero(loopsIn(Atom));
+      if (!has_single_bit(loopsIn(Atom))) {
+        Left.Terms.emplace_back(Atom, Times);
+        continue;
+      }
+      Tables[Loop].resize(Sizes[Loop]);
+      for (auto [Number, Entry] : enumerate(Tables[Loop])) {
+        Point[Loop] = int64_t(Number);
+        Entry += Times * valueAt(Atom, 1, Point);
+      }
+    }
+    Rest = Left.Terms.empty() ? Index() : Left.expr(E.getContext());
+  }
+  [[nodiscard]] int64_t at(ArrayRef<int64_t> Point) const {
+    int64_t Sum = Constant + (Rest ? valueAt(Rest, 1, Point) : 0);
+    for (size_t Loop = 0; Loop < Tables.size(); ++Loop)
+      Sum += Tables[Loop].empty() ? 0 : Tables[Loop][Point[Loop]];
+    return Sum;
+  }
+
+private:
+  std::vector<std::vector<int64_t>> Tables;
+  int64_t Constant = 0;
+  Index Rest;
+};
+
 struct Step {
   enum Action : uint8_t { Add, Subtract, Multiply, Divide, Root, Reciprocal,
                           Convert, Other };
@@ -29,7 +64,8 @@ struct Step {
   int64_t Bytes;
   SmallVector<unsigned, 3> Operands = {};
   /// Of a read.
-  Index Position = {};
+  Tabulated Position = {};
+  SmallVector<int64_t, 2> Strides = {};
   const char *Data = nullptr;
 };
 
@@ -122,8 +158,13 @@ Evaluator::Evaluator(const Node &N) : N(N), Point(N.Loops.size()) {
         formatOf(T->Type), bytesOf(T->Type));
     append_range(S.Operands, map_range(T->Operands, NumberOf));
     if (T->Is == Term::Read) {
-      S.Position = simplify(
+      Index Position = simplify(
           positionOf(T->At, T->From->Shape, T->Type.getContext()), N.Loops);
+      S.Position = {Position, Sizes};
+      S.Strides.resize(T->Operands.size());
+      for (auto [Atom, Times] : Linear::of(Position).Terms)
+        if (auto Computed = dyn_cast<AffineSymbolExpr>(Atom))
+          S.Strides[Computed.getPosition() - 1] = Times;
       S.Data = T->From->bytes().data();
     }
     Cells.push_back(T->constant() ? cellOf(T->constant()) : Cell());
@@ -150,12 +191,10 @@ bool Evaluator::takeOther(const Step &S, Cell &Own) {
   auto Operand = [&](size_t Number) { return Cells[S.Operands[Number]]; };
   switch (T.Is) {
   case Term::Read: {
-    Index Position = S.Position;
-    for (size_t Number = 0; Number < S.Operands.size(); ++Number)
-      Position = Position.replace(
-          getAffineSymbolExpr(Number + 1, Position.getContext()),
-          getAffineConstantExpr(Operand(Number).Whole, Position.getContext()));
-    Own = loadCell(S.Data + valueAt(Position, 1, Point) * S.Bytes, S.As, S.Bytes);
+    int64_t Position = S.Position.at(Point);
+    for (size_t Number = 0; Number < S.Strides.size(); ++Number)
+      Position += S.Strides[Number] * Operand(Number).Whole;
+    Own = loadCell(S.Data + Position * S.Bytes, S.As, S.Bytes);
     return true;
   }
   case Term::Number:
@@ -216,12 +255,12 @@ bool Evaluator::take(ArrayRef<unsigned> Order) {
 }
 
 bool Evaluator::run(MutableArrayRef<char> Result) {
-  Index Position =
-      simplify(positionOf(N.Into, N.Shape, N.Element.getContext()), N.Loops);
+  Tabulated Position(
+      simplify(positionOf(N.Into, N.Shape, N.Element.getContext()), N.Loops), Sizes);
   const Step &Last = Steps.back();
   return forEachPoint(Point, Sizes, 0, N.Outer, [&] {
     bool Done = take(Outside);
-    storeCell(Cells.back(), &Result[valueAt(Position, 1, Point) * Last.Bytes],
+    storeCell(Cells.back(), &Result[Position.at(Point) * Last.Bytes],
               Last.As, Last.Bytes);
     return Done;
   });

@@ -109,7 +109,8 @@ Tasks::Tasks(const Graph &G) {
         Use(Read->From, /*Writes=*/false);
       }
       Use(N, /*Writes=*/true);
-      Own.emplace_back(Id, N->Target ? Box() : boxOf(G, New, Memory.inRoot(N, N->Into)));
+      // A border that nobody reads would be left to the end, with its buffer.
+      Own.emplace_back(Id, N->Target || N->reads().empty() ? Box() : boxOf(G, New, Memory.inRoot(N, N->Into)));
     }
     Writers[N] = std::move(Own);
   }

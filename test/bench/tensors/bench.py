@@ -28,7 +28,7 @@ def read(path: Path) -> Arrays:
 
 def start_heddle(stem: Path, inputs: Arrays, _: int) -> Call:
     results = [np.empty_like(each) for each in read(stem.with_suffix(".out.npz"))]
-    pointers = [ctypes.c_void_p(each.ctypes.data) for each in inputs + results]
+    pointers = [each.ctypes.data_as(ctypes.c_void_p) for each in inputs + results]
     run = ctypes.CDLL(str(stem.with_suffix(".so"))).model_run
 
     def call() -> Arrays:
