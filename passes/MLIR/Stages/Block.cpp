@@ -14,6 +14,7 @@ namespace {
 /// Enough to share among any number of threads.
 constexpr int64_t ManyBlocks = 192;
 constexpr double BytesPerCycle = 12;
+constexpr int64_t PackedRows = 8;
 /// A sum that is cut into parts has at least this many steps in each.
 constexpr int64_t LeastSteps = 256;
 /// Vectors that slide along a window are not aligned, and would make the
@@ -228,14 +229,23 @@ void Blocker::pack(Node &N, const Term *Read, int Loop) {
   Settled.insert(Copy);
   if (makeConstant(G, *Copy))
     return;
+  // Strips that lie side by side are taken from a few rows at a time.
+  bool IsDense = strideOf(Memory.addressOf(Read->From, Read->At, N.Loops), Loop) == 1;
+  if (size_t Last = Copy->Loops.size() - 1;
+      IsDense && Last > Place && asConstant(simplify(Copy->Loops[Last] % PackedRows)) == 0) {
+    splitLoop(G, *Copy, Last, PackedRows);
+    Order = to_vector<8>(seq<unsigned>(Last + 2));
+    std::rotate(Order.begin() + Place, Order.begin() + Place + 1, Order.end() - 1);
+    reorderLoops(G, *Copy, Order);
+    Place = Last;
+  }
   Blocking &Block = Copy->Block.emplace();
   if (asConstant(Copy->Loops[Place])) {
     Block.Across = Block.Side = int(Place);
     Block.Lanes = Loop == N.Block->Across ? N.Block->Lanes : int(Width);
     Block.Columns = int(Width / Block.Lanes);
   }
-  Block.Cycles = G.usual(Copy->elements()) *
-                 (strideOf(Memory.addressOf(Read->From, Read->At, N.Loops), Loop) == 1 ? 1 : 3) / 3;
+  Block.Cycles = G.usual(Copy->elements()) / (IsDense ? 2 : 1);
   orderBlocks(*Copy);
 }
 
