@@ -44,7 +44,8 @@ typedef struct heddle_model {
   const char *name;
   const char *messages; /* each ends in a zero; the last is empty */
   heddle_model_state *state;
-  /* The factors of 1, the batch size and its square: in bytes, and in cycles. */
+  /* The factors of 1, the batch size and its square: in bytes, and in cycles.
+   */
   int64_t workspace[3];
   int64_t work[2];
 } heddle_model;

@@ -1,4 +1,5 @@
 // Each pass loads the graph, calls one stage and stores the graph again.
+#include "mlir/Transforms/Passes.h"
 #include "Upstream.h"
 #include "heddle/MLIR/Dialect.h"
 #include "heddle/MLIR/Emit.h"
@@ -7,7 +8,6 @@
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
-#include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Threading.h"
 #include "llvm/TargetParser/Host.h"
@@ -20,7 +20,8 @@ namespace heddle::tensors {
 
 namespace {
 /// The options of all passes. Each reads those that it needs.
-template <template <typename...> typename One, template <typename...> typename Many>
+template <template <typename...> typename One,
+          template <typename...> typename Many>
 struct Flags {
   template <typename Owner>
   explicit Flags(Owner &Of)
@@ -31,8 +32,10 @@ struct Flags {
         Batch(Of, "batch", cl::desc("The usual size of a dynamic batch"),
               cl::init(PipelineOptions().UsualBatch)),
         Processors(Of, "processors", cl::desc("How many to plan for")),
-        Scheduler(Of, "scheduler", cl::desc("As for heddle plan"), cl::init("auto")),
-        Mirror(Of, "mirror", cl::desc("Mirror the backward pass"), cl::init(true)),
+        Scheduler(Of, "scheduler", cl::desc("As for heddle plan"),
+                  cl::init("auto")),
+        Mirror(Of, "mirror", cl::desc("Mirror the backward pass"),
+               cl::init(true)),
         Name(Of, "name", cl::desc("The start of the exported symbols")) {}
 
   [[nodiscard]] PipelineOptions get() const {
@@ -55,7 +58,8 @@ struct Flags {
 struct Stage {
   StringRef Name, Summary;
   /// One of these two.
-  LogicalResult (*OnGraph)(Graph &, const PipelineOptions &, Location) = nullptr;
+  LogicalResult (*OnGraph)(Graph &, const PipelineOptions &,
+                           Location) = nullptr;
   LogicalResult (*OnModule)(ModuleOp, const PipelineOptions &) = nullptr;
 };
 
@@ -74,7 +78,8 @@ FailureOr<func::FuncOp> findEntry(ModuleOp Module, StringRef Name) {
   if (Names.empty())
     return emitError(Module.getLoc(), "there is no func.func with a body");
   return emitError(Module.getLoc())
-         << (Name.empty() ? "choose an entry" : "there is no function " + quote(Name))
+         << (Name.empty() ? "choose an entry"
+                          : "there is no function " + quote(Name))
          << "; the functions are " << printable(llvm::join(Names, ", "));
 }
 
@@ -86,7 +91,10 @@ LogicalResult importEntry(ModuleOp Module, const PipelineOptions &Options) {
     Other.setPrivate();
   Entry->setPublic();
   auto Has = [&](auto Is) {
-    return Module.walk([&](Operation *Op) { return WalkResult(failure(Is(Op->getName()))); })
+    return Module
+        .walk([&](Operation *Op) {
+          return WalkResult(failure(Is(Op->getName())));
+        })
         .wasInterrupted();
   };
   PassManager Lowering(Module.getContext());
@@ -94,8 +102,9 @@ LogicalResult importEntry(ModuleOp Module, const PipelineOptions &Options) {
     Lowering.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   Lowering.addPass(createSymbolDCEPass());
   decomposeAggregates(Module);
-  addLinalgLowering(Lowering,
-                    Has([](OperationName Op) { return Op.getDialectNamespace() == "tosa"; }));
+  addLinalgLowering(Lowering, Has([](OperationName Op) {
+                      return Op.getDialectNamespace() == "tosa";
+                    }));
   Graph G(Module.getContext());
   if (failed(Lowering.run(Module)) || failed(importFunction(*Entry, G)))
     return failure();
@@ -128,8 +137,9 @@ LogicalResult plan(Graph &G, const PipelineOptions &Options, Location Place) {
     return emitError(Place) << "a plan is for at most " << MaxPlanProcessors
                             << " processors; it also fills more";
   if (!Own.Processors)
-    Own.Processors =
-        std::clamp(llvm::heavyweight_hardware_concurrency().compute_thread_count(), 2U, 16U);
+    Own.Processors = std::clamp(
+        llvm::heavyweight_hardware_concurrency().compute_thread_count(), 2U,
+        16U);
   if (llvm::Error Failure = schedule(G, Own))
     return emitError(Place, toString(std::move(Failure)));
   return success();
@@ -140,7 +150,8 @@ LogicalResult emit(ModuleOp Module, const PipelineOptions &Options) {
   Graph G(Module.getContext());
   if (failed(Entry) || failed(load(*Entry, G)))
     return failure();
-  std::string Name = Options.Name.empty() ? Entry->getName().str() : Options.Name;
+  std::string Name =
+      Options.Name.empty() ? Entry->getName().str() : Options.Name;
   Entry->erase();
   if (failed(emitForCpu(G, Name, Module)))
     return failure();
@@ -154,22 +165,28 @@ LogicalResult always(Graph &G, const PipelineOptions &, Location) {
   return success();
 }
 
-const Stage Import{"heddle-import", "Turns linalg or TOSA into a graph of formulas",
-                   nullptr, importEntry};
+const Stage Import{"heddle-import",
+                   "Turns linalg or TOSA into a graph of formulas", nullptr,
+                   importEntry};
 const Stage Grad{"heddle-grad", "Adds the backward pass",
                  [](Graph &G, const PipelineOptions &Options, Location Place) {
                    return differentiate(G, Options.GradientArguments, Place);
                  }};
-const Stage Fuse{"heddle-fuse", "Moves formulas into the kernels that read them", always<fuse>};
+const Stage Fuse{"heddle-fuse",
+                 "Moves formulas into the kernels that read them",
+                 always<fuse>};
 const Stage Fold{"heddle-fold", "Folds constants and batch normalization",
                  always<foldConstants>};
-const Stage Cut{"heddle-block", "Chooses layouts and register blocks, and packs weights",
+const Stage Cut{"heddle-block",
+                "Chooses layouts and register blocks, and packs weights",
                 block};
-const Stage Schedule{"heddle-schedule", "Divides the kernels and plans their parts", plan};
-const Stage Buffers{"heddle-plan-buffers", "Lays the tensors out in one workspace",
+const Stage Schedule{"heddle-schedule",
+                     "Divides the kernels and plans their parts", plan};
+const Stage Buffers{"heddle-plan-buffers",
+                    "Lays the tensors out in one workspace",
                     always<planBuffers>};
-const Stage Emit{"heddle-emit-cpu", "Writes the kernels and the runtime's tables", nullptr,
-                 emit};
+const Stage Emit{"heddle-emit-cpu",
+                 "Writes the kernels and the runtime's tables", nullptr, emit};
 
 template <const Stage &Own>
 class StagePass : public PassWrapper<StagePass<Own>, OperationPass<ModuleOp>> {
@@ -177,11 +194,14 @@ public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StagePass)
   StagePass() = default;
   explicit StagePass(const PipelineOptions &Options) : Given(Options) {}
-  StagePass(const StagePass &Other) : StagePass::PassWrapper(Other), Given(Other.Given) {}
+  StagePass(const StagePass &Other)
+      : StagePass::PassWrapper(Other), Given(Other.Given) {}
 
   [[nodiscard]] StringRef getName() const override { return Own.Name; }
   [[nodiscard]] StringRef getArgument() const override { return Own.Name; }
-  [[nodiscard]] StringRef getDescription() const override { return Own.Summary; }
+  [[nodiscard]] StringRef getDescription() const override {
+    return Own.Summary;
+  }
   void getDependentDialects(DialectRegistry &Registry) const override {
     registerDialects(Registry);
     OpPassManager Lowering;
@@ -282,11 +302,13 @@ void registerDialects(DialectRegistry &Registry) {
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
-  return {MLIR_PLUGIN_API_VERSION, "Heddle", HEDDLE_VERSION, heddle::tensors::registerPasses};
+  return {MLIR_PLUGIN_API_VERSION, "Heddle", HEDDLE_VERSION,
+          heddle::tensors::registerPasses};
 }
 
 extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
-  return {MLIR_PLUGIN_API_VERSION, "Heddle", HEDDLE_VERSION, [](DialectRegistry *Registry) {
+  return {MLIR_PLUGIN_API_VERSION, "Heddle", HEDDLE_VERSION,
+          [](DialectRegistry *Registry) {
             Registry->insert<heddle::dialect::HeddleDialect>();
           }};
 }

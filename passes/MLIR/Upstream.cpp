@@ -22,7 +22,8 @@ namespace heddle::tensors {
 
 void addLinalgLowering(OpPassManager &Passes, bool HasTosa) {
   if (HasTosa) {
-    tosa::addTosaToLinalgPasses(Passes, {}, {}, /*validationOptions=*/std::nullopt);
+    tosa::addTosaToLinalgPasses(Passes, {}, {},
+                                /*validationOptions=*/std::nullopt);
     Passes.addPass(createTosaToArithPass({.includeApplyRescale = true}));
     Passes.addPass(createTosaToTensorPass());
   }
@@ -53,10 +54,11 @@ void decomposeAggregates(Operation *Within) {
 }
 
 void addTargetDialects(DialectRegistry &Registry) {
-  Registry.insert<affine::AffineDialect, arith::ArithDialect, cf::ControlFlowDialect,
-                  func::FuncDialect, linalg::LinalgDialect, LLVM::LLVMDialect,
-                  math::MathDialect, ml_program::MLProgramDialect, scf::SCFDialect,
-                  tensor::TensorDialect, tosa::TosaDialect, vector::VectorDialect>();
+  Registry.insert<
+      affine::AffineDialect, arith::ArithDialect, cf::ControlFlowDialect,
+      func::FuncDialect, linalg::LinalgDialect, LLVM::LLVMDialect,
+      math::MathDialect, ml_program::MLProgramDialect, scf::SCFDialect,
+      tensor::TensorDialect, tosa::TosaDialect, vector::VectorDialect>();
   func::registerInlinerExtension(Registry);
   tensor::registerInferTypeOpInterfaceExternalModels(Registry);
 }

@@ -72,7 +72,8 @@ void runTasks(const heddle_model &Model, heddle_call &Call) {
                       .guard = 0},
                      Model.schedule,
                      Model.run};
-  if (heddle_run_graph(&Graph, &Call, Model.work[0] + (Model.work[1] * Call.batch)))
+  if (heddle_run_graph(&Graph, &Call,
+                       Model.work[0] + (Model.work[1] * Call.batch)))
     return;
   for (uint32_t Step = 0; Step < Model.schedule.step_count; ++Step) {
     const heddle_step &Own = Model.schedule.steps[Step];
@@ -99,8 +100,8 @@ int heddle_model_run(const heddle_model *Model, void *const *Tensors,
   Workspace *Memory = acquire(*Model, Batch);
   if (!Memory)
     return HEDDLE_MODEL_NO_MEMORY;
-  alignas(CacheLine) heddle_call Call{Tensors, reinterpret_cast<char *>(Memory + 1),
-                                      Batch, 0};
+  alignas(CacheLine)
+      heddle_call Call{Tensors, reinterpret_cast<char *>(Memory + 1), Batch, 0};
   runTasks(*Model, Call);
   keep(*Model, Memory);
   return Call.status;

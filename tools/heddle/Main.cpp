@@ -30,8 +30,8 @@ int main(int Argc, char **Argv) {
   cl::SetVersionPrinter(
       [](raw_ostream &OS) { OS << "heddle " HEDDLE_VERSION "\n"; });
   cl::ParseCommandLineOptions(
-      Argc, Argv, "Plans task graphs, and compiles tensor graphs\n",
-      nullptr, nullptr, nullptr, /*LongOptionsUseDoubleDash=*/true);
+      Argc, Argv, "Plans task graphs, and compiles tensor graphs\n", nullptr,
+      nullptr, nullptr, /*LongOptionsUseDoubleDash=*/true);
   const heddle::Command *Chosen = heddle::Command::chosen();
   Error Failure =
       Chosen

@@ -15,39 +15,50 @@ namespace {
 Error compile();
 
 Command Compile("compile", CompileSummary, compile);
-cl::opt<std::string> Model(cl::Positional, cl::Required, cl::sub(Compile), cl::desc("MODEL.mlir"));
-cl::opt<std::string> Output("o", cl::Required, cl::sub(Compile), cl::value_desc("libNAME.so"),
+cl::opt<std::string> Model(cl::Positional, cl::Required, cl::sub(Compile),
+                           cl::desc("MODEL.mlir"));
+cl::opt<std::string> Output("o", cl::Required, cl::sub(Compile),
+                            cl::value_desc("libNAME.so"),
                             cl::desc("The library to write"));
-cl::opt<std::string> Header("header", cl::sub(Compile), cl::value_desc("file"),
-                            cl::desc("The header to write (default: NAME.h, beside the library)"));
-cl::opt<std::string> Prefix("name", cl::sub(Compile), cl::value_desc("NAME"),
-                            cl::desc("The start of the functions' names (default: the library's)"));
-cl::opt<int64_t> Batch("batch", cl::sub(Compile), cl::init(PipelineOptions().UsualBatch),
-                       cl::value_desc("size"),
-                       cl::desc("The size of a dynamic batch to plan for (default: 32)"));
+cl::opt<std::string> Header(
+    "header", cl::sub(Compile), cl::value_desc("file"),
+    cl::desc("The header to write (default: NAME.h, beside the library)"));
+cl::opt<std::string> Prefix(
+    "name", cl::sub(Compile), cl::value_desc("NAME"),
+    cl::desc("The start of the functions' names (default: the library's)"));
+cl::opt<int64_t>
+    Batch("batch", cl::sub(Compile), cl::init(PipelineOptions().UsualBatch),
+          cl::value_desc("size"),
+          cl::desc("The size of a dynamic batch to plan for (default: 32)"));
 CompileFlags Flags(Compile);
 
 std::string identifierFrom(StringRef Text) {
   std::string Name(Text);
   std::ranges::replace_if(Name, [](char C) { return !isAlnum(C); }, '_');
-  return Name.empty() || isDigit(Name[0]) || Text == "heddle_model" ? "model" + Name : Name;
+  return Name.empty() || isDigit(Name[0]) || Text == "heddle_model"
+             ? "model" + Name
+             : Name;
 }
 
 Error compile() {
-  StringRef FileName = sys::path::filename(Output), Stem = FileName.split('.').first;
+  StringRef FileName = sys::path::filename(Output),
+            Stem = FileName.split('.').first;
   if (Stem != "lib")
     Stem.consume_front("lib");
   std::string Name = identifierFrom(Prefix.empty() ? Stem : Prefix);
   if (!Prefix.empty() && Name != Prefix)
-    return createStringError("--name " + quote(Prefix) + " cannot begin a name in C");
-  SmallString<128> HeaderPath(Header.empty() ? sys::path::parent_path(Output) : Header);
+    return createStringError("--name " + quote(Prefix) +
+                             " cannot begin a name in C");
+  SmallString<128> HeaderPath(Header.empty() ? sys::path::parent_path(Output)
+                                             : Header);
   if (Header.empty())
     sys::path::append(HeaderPath, Name + ".h");
   for (StringRef Path : {StringRef(Output), HeaderPath.str()})
     if (sys::fs::equivalent(Path, Model))
       return inFile(Path, createStringError("this would overwrite the model"));
   if (HeaderPath == Output)
-    return createStringError("the library and the header need files of their own");
+    return createStringError(
+        "the library and the header need files of their own");
 
   Compiler Own(Flags);
   if (Error Failure = Own.import(Model))
@@ -57,10 +68,12 @@ Error compile() {
   Expected<std::string> Library = Own.link(Name, FileName);
   if (!Library)
     return Library.takeError();
-  if (Error Failure = writeOutput(Output, [&](raw_ostream &OS) { OS << *Library; }))
-    return Failure;
   if (Error Failure =
-          writeOutput(HeaderPath, [&](raw_ostream &OS) { writeHeader(OS, Name, Own.Types); }))
+          writeOutput(Output, [&](raw_ostream &OS) { OS << *Library; }))
+    return Failure;
+  if (Error Failure = writeOutput(HeaderPath, [&](raw_ostream &OS) {
+        writeHeader(OS, Name, Own.Types);
+      }))
     return Failure;
   printFigures(outs(), Own.Figures);
   return Error::success();

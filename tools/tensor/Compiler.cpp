@@ -25,7 +25,9 @@ constexpr size_t MaxNesting = 500, MaxMessage = 400;
 
 TensorType describe(const Node &N) {
   TensorType Type;
-  Type.Element = {N.Element.isInteger(1) ? 'b' : N.Element.isInteger() ? 'i' : 'f',
+  Type.Element = {N.Element.isInteger(1)  ? 'b'
+                  : N.Element.isInteger() ? 'i'
+                                          : 'f',
                   unsigned(bytesOf(N.Element))};
   Type.ShapeAt = [Shape = N.Shape](int64_t Batch) {
     std::vector<int64_t> Sizes;
@@ -55,13 +57,17 @@ Expected<std::unique_ptr<MemoryBuffer>> readText(StringRef Path) {
   if (Text.starts_with("ML\xEFR"))
     return std::move(*File);
   if (Text.take_front(4096).contains('\0'))
-    return inFile(Path, createStringError("this is not MLIR, as text or as bytecode"));
+    return inFile(
+        Path, createStringError("this is not MLIR, as text or as bytecode"));
   size_t Depth = 0;
-  for (size_t At = 0; (At = Text.find_first_of("([{)]}\"/", At)) < Text.size(); ++At) {
+  for (size_t At = 0; (At = Text.find_first_of("([{)]}\"/", At)) < Text.size();
+       ++At) {
     if (Text[At] == '"' || Text.substr(At).starts_with("//"))
-      At = std::min(Text.find_first_of(Text[At] == '"' ? "\"\n" : "\n", At + 1), Text.size());
+      At = std::min(Text.find_first_of(Text[At] == '"' ? "\"\n" : "\n", At + 1),
+                    Text.size());
     else if (StringRef("([{").contains(Text[At]) && ++Depth > MaxNesting)
-      return inFile(Path, createStringError("brackets are nested over 500 deep"),
+      return inFile(Path,
+                    createStringError("brackets are nested over 500 deep"),
                     Text.take_front(At).count('\n') + 1);
     else if (StringRef(")]}").contains(Text[At]))
       Depth -= Depth > 0;
@@ -83,14 +89,18 @@ CompileFlags::CompileFlags(Command &Owner)
             cl::desc("The function to compile, if several are public")),
       Cpu("cpu", cl::sub(Owner), cl::init("native"), cl::value_desc("name"),
           cl::desc("As for -march (default: native)")),
-      Scheduler("scheduler", cl::sub(Owner), cl::init("auto"), cl::value_desc("name"),
-                cl::desc("As for heddle plan")),
-      Backward("backward", cl::sub(Owner), cl::init("mirror"), cl::value_desc("mirror|afresh"),
+      Scheduler("scheduler", cl::sub(Owner), cl::init("auto"),
+                cl::value_desc("name"), cl::desc("As for heddle plan")),
+      Backward("backward", cl::sub(Owner), cl::init("mirror"),
+               cl::value_desc("mirror|afresh"),
                cl::desc("How to plan the backward pass (default: mirror)")),
       Grad("grad", cl::sub(Owner),
-           cl::desc("Add the gradient of the result for each floating-point argument")),
-      GradArguments("grad-args", cl::sub(Owner), cl::CommaSeparated, cl::value_desc("1,2,..."),
-                    cl::desc("The same for those arguments only, counted from 0")),
+           cl::desc("Add the gradient of the result for each floating-point "
+                    "argument")),
+      GradArguments(
+          "grad-args", cl::sub(Owner), cl::CommaSeparated,
+          cl::value_desc("1,2,..."),
+          cl::desc("The same for those arguments only, counted from 0")),
       Processors("processors", cl::sub(Owner), cl::value_desc("count"),
                  cl::desc("How many to plan for (default: those at hand)")) {}
 
@@ -106,14 +116,17 @@ struct Compiler::State {
     Add(Passes, Options);
     return succeeded(Passes.run(*Module)) ? Error::success() : failure();
   }
-  mlir::func::FuncOp entry() { return *Module->getOps<mlir::func::FuncOp>().begin(); }
+  mlir::func::FuncOp entry() {
+    return *Module->getOps<mlir::func::FuncOp>().begin();
+  }
   void progress(StringRef Doing) const {
     if (sys::Process::StandardErrIsDisplayed())
       errs() << "\r\033[K" << Doing;
   }
 };
 
-Compiler::Compiler(const CompileFlags &Flags) : Flags(Flags), Own(std::make_unique<State>()) {
+Compiler::Compiler(const CompileFlags &Flags)
+    : Flags(Flags), Own(std::make_unique<State>()) {
   mlir::DialectRegistry Registry;
   registerDialects(Registry);
   mlir::registerBuiltinDialectTranslation(Registry);
@@ -124,14 +137,16 @@ Compiler::Compiler(const CompileFlags &Flags) : Flags(Flags), Own(std::make_uniq
   Own->Context.printOpOnDiagnostic(false);
   // The line itself is not shown: it may hold megabytes of weights.
   Own->Context.getDiagEngine().registerHandler([this](mlir::Diagnostic &Note) {
-    if (Note.getSeverity() != mlir::DiagnosticSeverity::Error || !Own->FirstError.empty())
+    if (Note.getSeverity() != mlir::DiagnosticSeverity::Error ||
+        !Own->FirstError.empty())
       return;
     raw_string_ostream OS(Own->FirstError);
     auto At = Note.getLocation()->findInstanceOf<mlir::FileLineColLoc>();
     if (!At || At.getFilename() != Own->Path || !At.getLine())
       OS << printable(Own->Path) << ": ";
     if (At && At.getLine())
-      OS << printable(At.getFilename()) << ':' << At.getLine() << ':' << At.getColumn() << ": ";
+      OS << printable(At.getFilename()) << ':' << At.getLine() << ':'
+         << At.getColumn() << ": ";
     OS << printable(StringRef(Note.str()).take_front(MaxMessage));
   });
 }
@@ -140,18 +155,21 @@ Compiler::~Compiler() { Own->progress(""); }
 
 Error Compiler::import(StringRef Path) {
   if (Flags.Target != "cpu")
-    return createStringError("unknown target " + quote(Flags.Target) + "; there is: cpu");
+    return createStringError("unknown target " + quote(Flags.Target) +
+                             "; there is: cpu");
   if (Flags.Backward != "mirror" && Flags.Backward != "afresh")
     return createStringError("--backward must be mirror or afresh");
   if (Error Failure = featuresOf(Flags.Cpu).takeError())
     return Failure;
   Own->Path = Path == "-" ? "<stdin>" : Path;
-  Own->Options = {.Entry = Flags.Entry,
-                  .Gradients = Flags.Grad || !Flags.GradArguments.empty(),
-                  .GradientArguments = {Flags.GradArguments.begin(), Flags.GradArguments.end()},
-                  .Cpu = Flags.Cpu,
-                  .Plan = {Flags.Processors, Flags.Scheduler, Flags.Backward == "mirror"},
-                  .Name = {}};
+  Own->Options = {
+      .Entry = Flags.Entry,
+      .Gradients = Flags.Grad || !Flags.GradArguments.empty(),
+      .GradientArguments = {Flags.GradArguments.begin(),
+                            Flags.GradArguments.end()},
+      .Cpu = Flags.Cpu,
+      .Plan = {Flags.Processors, Flags.Scheduler, Flags.Backward == "mirror"},
+      .Name = {}};
   Own->progress("reading");
   auto Text = readText(Path);
   if (!Text)
@@ -187,11 +205,13 @@ Error Compiler::plan(int64_t UsualBatch) {
   if (failed(load(Own->entry(), G)))
     return Own->failure();
   for (mlir::NamedAttribute Each : G.Report)
-    Figures[Each.getName()] = cast<mlir::FloatAttr>(Each.getValue()).getValueAsDouble();
+    Figures[Each.getName()] =
+        cast<mlir::FloatAttr>(Each.getValue()).getValueAsDouble();
   for (const Node *N : G.Nodes) {
     Figures["kernels"] += N->isKernel();
     Figures["tasks"] += double(N->Slots.size());
-    Figures["weights"] += N->Is == Node::Constant ? double(N->bytes().size()) : 0;
+    Figures["weights"] +=
+        N->Is == Node::Constant ? double(N->bytes().size()) : 0;
   }
   for (auto [Power, Bytes] : enumerate(workspaceOf(G)))
     Figures["workspace"] += double(Bytes) * std::pow(G.UsualBatch, Power);
@@ -206,7 +226,8 @@ Expected<std::string> Compiler::link(StringRef Name, StringRef FileName) {
   if (Error Failure = Own->run(addCpuPasses))
     return Failure;
   LLVMContext Context;
-  std::unique_ptr<Module> Code = mlir::translateModuleToLLVMIR(*Own->Module, Context, Name);
+  std::unique_ptr<Module> Code =
+      mlir::translateModuleToLLVMIR(*Own->Module, Context, Name);
   if (!Code)
     return Own->failure();
   Own->progress("generating code");

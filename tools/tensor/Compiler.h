@@ -45,7 +45,8 @@ public:
   llvm::Error import(llvm::StringRef Path);
   llvm::Error plan(int64_t UsualBatch);
   /// The library exports Name_run and the others of heddle/MLIR/Emit.h.
-  llvm::Expected<std::string> link(llvm::StringRef Name, llvm::StringRef FileName);
+  llvm::Expected<std::string> link(llvm::StringRef Name,
+                                   llvm::StringRef FileName);
 
   Signature Types;
   /// After plan: the scheduler's figures, and the sizes of things.
@@ -58,9 +59,11 @@ private:
 };
 
 /// In Header.cpp.
-void writeHeader(llvm::raw_ostream &OS, llvm::StringRef Name, const Signature &Types);
+void writeHeader(llvm::raw_ostream &OS, llvm::StringRef Name,
+                 const Signature &Types);
 /// In Report.cpp.
-void printFigures(llvm::raw_ostream &OS, const llvm::StringMap<double> &Figures);
+void printFigures(llvm::raw_ostream &OS,
+                  const llvm::StringMap<double> &Figures);
 
 } // namespace heddle::tensors
 

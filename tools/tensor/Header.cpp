@@ -15,8 +15,10 @@ static std::string typeInC(Scalar Element) {
 
 void writeHeader(raw_ostream &OS, StringRef Name, const Signature &Types) {
   std::vector<std::string> Parameters, Notes;
-  auto Add = [&](StringRef Qualifier, const TensorType &Type, const std::string &Own) {
-    Parameters.push_back(formatv("{0}{1} *{2}", Qualifier, typeInC(Type.Element), Own));
+  auto Add = [&](StringRef Qualifier, const TensorType &Type,
+                 const std::string &Own) {
+    Parameters.push_back(
+        formatv("{0}{1} *{2}", Qualifier, typeInC(Type.Element), Own));
     Notes.push_back(formatv(" *   {0,-12}{1}", Own, Type.text()));
   };
   for (auto [Number, Type] : enumerate(Types.Arguments))
@@ -58,7 +60,8 @@ void {0}_release(void);
 
 #endif
 )",
-                Name, Name.upper(), join(Notes, "\n"), join(Parameters, ",\n    "));
+                Name, Name.upper(), join(Notes, "\n"),
+                join(Parameters, ",\n    "));
 }
 
 } // namespace heddle::tensors

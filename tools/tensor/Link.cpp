@@ -23,10 +23,11 @@ namespace heddle::tensors {
 namespace {
 /// The kernels are blocked and vectorized already, and -O2 would only disturb
 /// them. Many of a network's are alike.
-constexpr StringRef Pipeline =
-    "mergefunc,function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
-    "loop-mssa(loop-rotate,licm),early-cse<memssa>,instcombine<no-verify-fixpoint>,"
-    "simplifycfg),globaldce";
+constexpr StringRef Pipeline = "mergefunc,function(early-cse<memssa>,"
+                               "instcombine<no-verify-fixpoint>,simplifycfg,"
+                               "loop-mssa(loop-rotate,licm),early-cse<memssa>,"
+                               "instcombine<no-verify-fixpoint>,"
+                               "simplifycfg),globaldce";
 
 void optimize(Module &Code, TargetMachine &Machine) {
   for (Function &F : Code) {
@@ -38,8 +39,8 @@ void optimize(Module &Code, TargetMachine &Machine) {
     for (Instruction &I : instructions(F))
       if (auto *Call = dyn_cast<IntrinsicInst>(&I);
           Call && Call->getIntrinsicID() == Intrinsic::fma)
-        Call->setCalledFunction(
-            Intrinsic::getOrInsertDeclaration(&Code, Intrinsic::fmuladd, Call->getType()));
+        Call->setCalledFunction(Intrinsic::getOrInsertDeclaration(
+            &Code, Intrinsic::fmuladd, Call->getType()));
     if (F.hasLocalLinkage())
       F.setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
   }
@@ -58,7 +59,8 @@ void optimize(Module &Code, TargetMachine &Machine) {
   Passes.run(Code, Modules);
 }
 
-Error writeObject(Module &Code, StringRef Cpu, ArrayRef<std::string> Features, StringRef Path) {
+Error writeObject(Module &Code, StringRef Cpu, ArrayRef<std::string> Features,
+                  StringRef Path) {
   InitializeNativeTarget();
   InitializeNativeTargetAsmPrinter();
   Triple Host(sys::getProcessTriple());
@@ -68,8 +70,8 @@ Error writeObject(Module &Code, StringRef Cpu, ArrayRef<std::string> Features, S
     return createStringError(Why);
   // Weights may be too large for 32-bit offsets.
   std::unique_ptr<TargetMachine> Machine(Own->createTargetMachine(
-      Host, Cpu == "native" ? sys::getHostCPUName() : Cpu, join(Features, ","), {},
-      Reloc::PIC_, CodeModel::Medium));
+      Host, Cpu == "native" ? sys::getHostCPUName() : Cpu, join(Features, ","),
+      {}, Reloc::PIC_, CodeModel::Medium));
   Machine->setLargeDataThreshold(64 << 10);
   Code.setTargetTriple(Host);
   Code.setDataLayout(Machine->createDataLayout());
@@ -77,7 +79,8 @@ Error writeObject(Module &Code, StringRef Cpu, ArrayRef<std::string> Features, S
   std::error_code Failure;
   raw_fd_ostream OS(Path, Failure);
   legacy::PassManager Passes;
-  if (!Failure && !Machine->addPassesToEmitFile(Passes, OS, nullptr, CodeGenFileType::ObjectFile))
+  if (!Failure && !Machine->addPassesToEmitFile(Passes, OS, nullptr,
+                                                CodeGenFileType::ObjectFile))
     Passes.run(Code);
   OS.flush();
   Failure = Failure ? Failure : OS.error();
@@ -87,7 +90,8 @@ Error writeObject(Module &Code, StringRef Cpu, ArrayRef<std::string> Features, S
 
 struct TemporaryFile {
   explicit TemporaryFile(StringRef Suffix)
-      : Failure(sys::fs::createTemporaryFile("heddle", Suffix, Path)), Remover(Path) {
+      : Failure(sys::fs::createTemporaryFile("heddle", Suffix, Path)),
+        Remover(Path) {
     sys::RemoveFileOnSignal(Path);
   }
   SmallString<128> Path;
@@ -96,28 +100,35 @@ struct TemporaryFile {
 };
 } // namespace
 
-Expected<std::string> linkLibrary(Module &Code, StringRef Cpu, ArrayRef<std::string> Features,
+Expected<std::string> linkLibrary(Module &Code, StringRef Cpu,
+                                  ArrayRef<std::string> Features,
                                   StringRef FileName) {
   TemporaryFile Object("o"), Library("so");
-  if (std::error_code Failure = Object.Failure ? Object.Failure : Library.Failure)
-    return createStringError("cannot make a temporary file: " + Failure.message());
+  if (std::error_code Failure =
+          Object.Failure ? Object.Failure : Library.Failure)
+    return createStringError("cannot make a temporary file: " +
+                             Failure.message());
   if (Error Failure = writeObject(Code, Cpu, Features, Object.Path))
     return Failure;
-  ErrorOr<std::string> Linker = sys::findProgramByName("clang", StringRef(HEDDLE_LLVM_BIN));
+  ErrorOr<std::string> Linker =
+      sys::findProgramByName("clang", StringRef(HEDDLE_LLVM_BIN));
   Linker = Linker ? Linker : sys::findProgramByName("cc");
   if (!Linker)
-    return createStringError("linking needs clang or cc, and neither was found");
-  SmallString<128> Runtime(
-      sys::path::parent_path(sys::path::parent_path(sys::fs::getMainExecutable(nullptr, nullptr))));
+    return createStringError(
+        "linking needs clang or cc, and neither was found");
+  SmallString<128> Runtime(sys::path::parent_path(
+      sys::path::parent_path(sys::fs::getMainExecutable(nullptr, nullptr))));
   sys::path::append(Runtime, "lib");
   std::string Why;
   if (sys::ExecuteAndWait(*Linker,
-                          {*Linker, "-shared", "-o", Library.Path, Object.Path, "-L", Runtime,
-                           "-lHeddleRT", "-lm", "-Wl,-z,defs,-Bsymbolic,-rpath,$ORIGIN",
-                           "-Xlinker", "-rpath", "-Xlinker", Runtime, "-Xlinker", "-soname",
+                          {*Linker, "-shared", "-o", Library.Path, Object.Path,
+                           "-L", Runtime, "-lHeddleRT", "-lm",
+                           "-Wl,-z,defs,-Bsymbolic,-rpath,$ORIGIN", "-Xlinker",
+                           "-rpath", "-Xlinker", Runtime, "-Xlinker", "-soname",
                            "-Xlinker", FileName},
                           std::nullopt, {}, 0, 0, &Why))
-    return createStringError("linking failed" + (Why.empty() ? Why : ": " + Why));
+    return createStringError("linking failed" +
+                             (Why.empty() ? Why : ": " + Why));
   auto Made = MemoryBuffer::getFile(Library.Path);
   if (!Made)
     return inFile(Library.Path, errorCodeToError(Made.getError()));

@@ -11,8 +11,8 @@ class Module;
 
 namespace heddle::tensors {
 
-/// Returns the library's bytes. It finds Heddle's runtime beside itself, or else
-/// where that is now.
+/// Returns the library's bytes. It finds Heddle's runtime beside itself, or
+/// else where that is now.
 llvm::Expected<std::string> linkLibrary(llvm::Module &Code, llvm::StringRef Cpu,
                                         llvm::ArrayRef<std::string> Features,
                                         llvm::StringRef FileName);

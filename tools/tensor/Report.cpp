@@ -14,7 +14,8 @@ void printFigures(raw_ostream &OS, const StringMap<double> &Figures) {
     const char *Key, *Label, *Format;
     double Unit = 1;
   };
-  constexpr const char *Count = "{0:f0}", *Memory = "{0:f2} MiB", *Time = "{0:f3} ms";
+  constexpr const char *Count = "{0:f0}", *Memory = "{0:f2} MiB",
+                       *Time = "{0:f3} ms";
   for (const Row &Each :
        {Row{"kernels", "kernels", Count},
         {"tasks", "tasks", Count},
@@ -32,8 +33,8 @@ void printFigures(raw_ostream &OS, const StringMap<double> &Figures) {
         {"best", "measured, best", Time},
         {"median", "measured, median", Time}})
     if (auto Found = Figures.find(Each.Key); Found != Figures.end())
-      OS << formatv("{0,-25}", Each.Label) << formatv(Each.Format, Found->second / Each.Unit)
-         << '\n';
+      OS << formatv("{0,-25}", Each.Label)
+         << formatv(Each.Format, Found->second / Each.Unit) << '\n';
 }
 
 } // namespace heddle::tensors

@@ -18,13 +18,17 @@ namespace {
 Error run();
 
 Command Run("run", RunSummary, run);
-cl::list<std::string> Words(cl::Positional, cl::OneOrMore, cl::sub(Run), cl::desc("MODEL.mlir"));
+cl::list<std::string> Words(cl::Positional, cl::OneOrMore, cl::sub(Run),
+                            cl::desc("MODEL.mlir"));
 cl::list<std::string> Inputs("input", cl::sub(Run), cl::value_desc("a.npy ..."),
                              cl::desc("The arguments, in order"));
-cl::list<std::string> Outputs("output", cl::sub(Run), cl::value_desc("r.npy ..."),
+cl::list<std::string> Outputs("output", cl::sub(Run),
+                              cl::value_desc("r.npy ..."),
                               cl::desc("Where the results go, in order"));
-cl::opt<unsigned> Repeat("repeat", cl::sub(Run), cl::value_desc("count"),
-                         cl::desc("Run so many times more, and show the plan's figures and the time"));
+cl::opt<unsigned> Repeat(
+    "repeat", cl::sub(Run), cl::value_desc("count"),
+    cl::desc(
+        "Run so many times more, and show the plan's figures and the time"));
 CompileFlags Flags(Run);
 
 struct Files {
@@ -35,39 +39,48 @@ struct Files {
 Files sortWords() {
   Files All;
   std::map<unsigned, std::pair<std::vector<std::string> *, StringRef>> InOrder;
-  for (auto [Given, To] : {std::pair(std::addressof(Inputs), &All.In), {std::addressof(Outputs), &All.Out}, {std::addressof(Words), nullptr}})
+  for (auto [Given, To] : {std::pair(std::addressof(Inputs), &All.In),
+                           {std::addressof(Outputs), &All.Out},
+                           {std::addressof(Words), nullptr}})
     for (auto [Number, Word] : enumerate(*Given))
       InOrder[Given->getPosition(Number)] = {To, Word};
   std::vector<std::string> *Open = &All.Models;
   for (auto [To, Word] : make_second_range(InOrder)) {
     Open = To ? To : Open;
-    bool IsModel = !To && All.Models.empty() && !Word.ends_with_insensitive(".npy");
+    bool IsModel =
+        !To && All.Models.empty() && !Word.ends_with_insensitive(".npy");
     (IsModel ? &All.Models : Open)->emplace_back(Word);
   }
   return All;
 }
 
-Error checkCount(StringRef Flag, StringRef Noun, size_t Given, ArrayRef<TensorType> Types) {
+Error checkCount(StringRef Flag, StringRef Noun, size_t Given,
+                 ArrayRef<TensorType> Types) {
   if (Given == Types.size())
     return Error::success();
-  std::string Some = join(map_range(Types.take_front(12), [](auto &T) { return T.text(); }), ", ");
-  return createStringError(Flag + " has " + Twine(Given) + (Given == 1 ? " file" : " files") +
-                           ", but the model has " + Twine(Types.size()) + " " + Noun +
-                           (Types.size() == 1 ? "" : "s") + (Types.empty() ? "" : ": ") + Some +
-                           (Types.size() > 12 ? ", ..." : ""));
+  std::string Some = join(
+      map_range(Types.take_front(12), [](auto &T) { return T.text(); }), ", ");
+  return createStringError(
+      Flag + " has " + Twine(Given) + (Given == 1 ? " file" : " files") +
+      ", but the model has " + Twine(Types.size()) + " " + Noun +
+      (Types.size() == 1 ? "" : "s") + (Types.empty() ? "" : ": ") + Some +
+      (Types.size() > 12 ? ", ..." : ""));
 }
 
 /// The first dynamic size settles the batch size, which is 0 until then.
-Error checkInput(const Array &Given, const TensorType &Type, size_t Number, int64_t &Batch) {
+Error checkInput(const Array &Given, const TensorType &Type, size_t Number,
+                 int64_t &Batch) {
   std::string Needs = ", but argument " + utostr(Number) + " is " + Type.text();
   if (Given.Element != Type.Element)
     return createStringError("its type is " + Given.Element.name() + Needs);
   if (Batch && is_contained(Type.Sizes, "batch"))
     Needs += ", with a batch size of " + itostr(Batch);
   for (auto [Size, Text] : zip(Given.Shape, Type.Sizes))
-    if (!Batch && Text == "batch" && ((Batch = Size) < 1 || Batch > HEDDLE_MAX_BATCH))
+    if (!Batch && Text == "batch" &&
+        ((Batch = Size) < 1 || Batch > HEDDLE_MAX_BATCH))
       return createStringError("its shape is " + shapeText(Given.Shape) +
-                               ", but a batch size must be from 1 to " + Twine(HEDDLE_MAX_BATCH));
+                               ", but a batch size must be from 1 to " +
+                               Twine(HEDDLE_MAX_BATCH));
   if (Given.Shape != Type.ShapeAt(Batch))
     return createStringError("its shape is " + shapeText(Given.Shape) + Needs);
   return Error::success();
@@ -78,17 +91,21 @@ Expected<void *> open(StringRef Library) {
   if (std::error_code Code = sys::fs::createTemporaryFile("heddle", "so", Path))
     return createStringError("cannot make a temporary file: " + Code.message());
   FileRemover Remover(Path);
-  if (Error Failure = writeOutput(Path, [&](raw_ostream &OS) { OS << Library; }))
+  if (Error Failure =
+          writeOutput(Path, [&](raw_ostream &OS) { OS << Library; }))
     return Failure;
   if (void *Handle = dlopen(Path.c_str(), RTLD_NOW))
     return Handle;
   return createStringError(dlerror());
 }
 
-Error call(void *Library, ArrayRef<Array> Tensors, int64_t Batch, StringMap<double> &Figures) {
+Error call(void *Library, ArrayRef<Array> Tensors, int64_t Batch,
+           StringMap<double> &Figures) {
   auto *Model = static_cast<heddle_model *>(dlsym(Library, "graph_model"));
-  auto *Call = reinterpret_cast<decltype(&heddle_model_run)>(dlsym(Library, "heddle_model_run"));
-  auto *Explain = reinterpret_cast<const char *(*)(int)>(dlsym(Library, "graph_error"));
+  auto *Call = reinterpret_cast<decltype(&heddle_model_run)>(
+      dlsym(Library, "heddle_model_run"));
+  auto *Explain =
+      reinterpret_cast<const char *(*)(int)>(dlsym(Library, "graph_error"));
   SmallVector<void *, 16> Pointers;
   for (const Array &Each : Tensors)
     Pointers.push_back(Each.Data->getBufferStart());
@@ -98,29 +115,36 @@ Error call(void *Library, ArrayRef<Array> Tensors, int64_t Batch, StringMap<doub
     if (int Status = Call(Model, Pointers.data(), Batch))
       return createStringError(printable(Explain(Status)));
     if (Round)
-      Times.push_back(
-          std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - Start).count());
+      Times.push_back(std::chrono::duration<double, std::milli>(
+                          std::chrono::steady_clock::now() - Start)
+                          .count());
   }
   sort(Times);
   if (!Times.empty())
-    std::tie(Figures["best"], Figures["median"]) = std::pair(Times[0], Times[Times.size() / 2]);
+    std::tie(Figures["best"], Figures["median"]) =
+        std::pair(Times[0], Times[Times.size() / 2]);
   return Error::success();
 }
 
 Error run() {
   Files Given = sortWords();
   if (Given.Models.size() != 1)
-    return createStringError("name one model, and its tensors after --input and --output");
+    return createStringError(
+        "name one model, and its tensors after --input and --output");
   for (const std::string &Path : Given.Out)
-    if (sys::fs::equivalent(Path, Given.Models[0]) || (count(Given.Out, Path) > 1 && Path != "/dev/null"))
-      return inFile(Path, createStringError("each result needs a file of its own"));
+    if (sys::fs::equivalent(Path, Given.Models[0]) ||
+        (count(Given.Out, Path) > 1 && Path != "/dev/null"))
+      return inFile(Path,
+                    createStringError("each result needs a file of its own"));
   Compiler Own(Flags);
   if (Error Failure = Own.import(Given.Models[0]))
     return Failure;
-  if (Error Failure = checkCount("--input", "argument", Given.In.size(), Own.Types.Arguments))
+  if (Error Failure = checkCount("--input", "argument", Given.In.size(),
+                                 Own.Types.Arguments))
     return Failure;
   if (!Repeat || !Given.Out.empty())
-    if (Error Failure = checkCount("--output", "result", Given.Out.size(), Own.Types.Results))
+    if (Error Failure = checkCount("--output", "result", Given.Out.size(),
+                                   Own.Types.Results))
       return Failure;
   std::vector<Array> Tensors;
   int64_t Batch = 0;
@@ -151,8 +175,10 @@ Error run() {
     return Library.takeError();
   if (Error Failure = call(*Library, Tensors, Batch, Own.Figures))
     return Failure;
-  for (auto [Path, Values] : zip(Given.Out, drop_begin(Tensors, Given.In.size())))
-    if (Error Failure = writeOutput(Path, [&](raw_ostream &OS) { writeNpy(OS, Values); }))
+  for (auto [Path, Values] :
+       zip(Given.Out, drop_begin(Tensors, Given.In.size())))
+    if (Error Failure =
+            writeOutput(Path, [&](raw_ostream &OS) { writeNpy(OS, Values); }))
       return Failure;
   if (Repeat)
     printFigures(outs(), Own.Figures);

@@ -7,9 +7,9 @@
 
 namespace heddle::tensors {
 
-/// Adds the kernels, the weights and the tables of heddle/model.h to the module,
-/// in the LLVM, scf, arith and math dialects. It exports NAME_run, NAME_error,
-/// NAME_release and NAME_model.
+/// Adds the kernels, the weights and the tables of heddle/model.h to the
+/// module, in the LLVM, scf, arith and math dialects. It exports NAME_run,
+/// NAME_error, NAME_release and NAME_model.
 mlir::LogicalResult emitForCpu(const Graph &G, llvm::StringRef Name,
                                mlir::ModuleOp Module);
 

@@ -28,9 +28,11 @@ struct PipelineOptions {
 };
 
 /// From linalg or TOSA to a graph, with its backward pass.
-void addImportPasses(mlir::OpPassManager &Passes, const PipelineOptions &Options);
+void addImportPasses(mlir::OpPassManager &Passes,
+                     const PipelineOptions &Options);
 /// From a graph to a plan.
-void addPlanningPasses(mlir::OpPassManager &Passes, const PipelineOptions &Options);
+void addPlanningPasses(mlir::OpPassManager &Passes,
+                       const PipelineOptions &Options);
 /// From a plan to the LLVM dialect.
 void addCpuPasses(mlir::OpPassManager &Passes, const PipelineOptions &Options);
 

@@ -10,7 +10,8 @@ Value Code::number(int64_t Value, unsigned Bits) {
 }
 
 Value Code::offset(Value Pointer, Type Element, Value By) {
-  return LLVM::GEPOp::create(*this, pointer(), Element, Pointer, ValueRange(By));
+  return LLVM::GEPOp::create(*this, pointer(), Element, Pointer,
+                             ValueRange(By));
 }
 
 Value Code::compare(LLVM::ICmpPredicate Is, Value A, Value B) {
@@ -37,9 +38,11 @@ Value Code::evaluate(Index E, ValueRange Loops, ValueRange Symbols) {
                       return Each.second > 0 &&
                              Each.first.getKind() != AffineExprKind::FloorDiv;
                     });
-  Value Sign = IsPositive ? number(0) : LLVM::AShrOp::create(*this, A, number(63));
+  Value Sign =
+      IsPositive ? number(0) : LLVM::AShrOp::create(*this, A, number(63));
   Value Quotient = LLVM::XOrOp::create(
-      *this, LLVM::UDivOp::create(*this, LLVM::XOrOp::create(*this, A, Sign), B),
+      *this,
+      LLVM::UDivOp::create(*this, LLVM::XOrOp::create(*this, A, Sign), B),
       Sign);
   if (E.getKind() == AffineExprKind::FloorDiv)
     return Quotient;
@@ -58,7 +61,8 @@ Values Code::loop(Value First, Value End, ValueRange Variables,
       .getResults();
 }
 
-void Code::branch(Value Test, function_ref<void()> Then, function_ref<void()> Else) {
+void Code::branch(Value Test, function_ref<void()> Then,
+                  function_ref<void()> Else) {
   auto Op = scf::IfOp::create(*this, Test, bool(Else));
   InsertionGuard Keep(*this);
   setInsertionPointToStart(Op.thenBlock());

@@ -13,12 +13,16 @@ class Code : public mlir::ImplicitLocOpBuilder {
 public:
   using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
 
-  mlir::Type pointer() { return mlir::LLVM::LLVMPointerType::get(getContext()); }
+  mlir::Type pointer() {
+    return mlir::LLVM::LLVMPointerType::get(getContext());
+  }
   mlir::Value number(int64_t Value, unsigned Bits = 64);
   mlir::Value offset(mlir::Value Pointer, mlir::Type Element, mlir::Value By);
-  mlir::Value compare(mlir::LLVM::ICmpPredicate Is, mlir::Value A, mlir::Value B);
+  mlir::Value compare(mlir::LLVM::ICmpPredicate Is, mlir::Value A,
+                      mlir::Value B);
   /// Symbol 0 is the batch size.
-  mlir::Value evaluate(Index E, mlir::ValueRange Loops, mlir::ValueRange Symbols);
+  mlir::Value evaluate(Index E, mlir::ValueRange Loops,
+                       mlir::ValueRange Symbols);
 
   /// From First up to End. The body gives the next values of the variables.
   Values loop(mlir::Value First, mlir::Value End, mlir::ValueRange Variables,

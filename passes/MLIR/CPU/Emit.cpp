@@ -17,20 +17,22 @@ static_assert(MaxBatch == HEDDLE_MAX_BATCH);
 
 namespace {
 template <typename T> StringRef asBytes(const std::vector<T> &Table) {
-  return {reinterpret_cast<const char *>(Table.data()), Table.size() * sizeof(T)};
+  return {reinterpret_cast<const char *>(Table.data()),
+          Table.size() * sizeof(T)};
 }
 
 class Emitter {
 public:
   Emitter(const Graph &G, StringRef Name, ModuleOp Module)
-      : G(G), Name(Name), Module(Module), B(Module.getLoc(), G.Context), Memory(G),
-        Workspace(workspaceOf(G)), I32(B.getI32Type()), I64(B.getI64Type()),
-        Pointer(B.pointer()) {}
+      : G(G), Name(Name), Module(Module), B(Module.getLoc(), G.Context),
+        Memory(G), Workspace(workspaceOf(G)), I32(B.getI32Type()),
+        I64(B.getI64Type()), Pointer(B.pointer()) {}
   void run(const StepTables &Steps);
 
 private:
   /// Without contents, it is zeros that may be written.
-  LLVM::GlobalOp global(const Twine &Suffix, size_t Bytes, Attribute Contents = {});
+  LLVM::GlobalOp global(const Twine &Suffix, size_t Bytes,
+                        Attribute Contents = {});
   Value addressOf(const Twine &Suffix, StringRef Contents) {
     return LLVM::AddressOfOp::create(
         B, global(Suffix, Contents.size(), B.getStringAttr(Contents)));
@@ -58,13 +60,15 @@ private:
   llvm::SetVector<StringAttr> Messages;
 };
 
-LLVM::GlobalOp Emitter::global(const Twine &Suffix, size_t Bytes, Attribute Contents) {
+LLVM::GlobalOp Emitter::global(const Twine &Suffix, size_t Bytes,
+                               Attribute Contents) {
   OpBuilder::InsertionGuard Keep(B);
   B.setInsertionPointToStart(Module.getBody());
   return LLVM::GlobalOp::create(
       B, LLVM::LLVMArrayType::get(B.getI8Type(), Bytes), bool(Contents),
       LLVM::Linkage::Internal, (Name + "." + Suffix).str(),
-      Contents ? Contents : B.getStringAttr(std::string(Bytes, 0)), /*alignment=*/64);
+      Contents ? Contents : B.getStringAttr(std::string(Bytes, 0)),
+      /*alignment=*/64);
 }
 
 int32_t Emitter::statusFor(StringRef Message, Location Place) {
@@ -95,15 +99,17 @@ Value Emitter::startOf(const Node *Root, Value Call, Value Batch) {
   }
   if (Memory.isExternal(Root)) {
     auto All = llvm::concat<Node *const>(G.Arguments, G.Results);
-    return Load(B.offset(Load(field(Call, offsetof(heddle_call, tensors))), Pointer,
-                         B.number(std::distance(All.begin(), llvm::find(All, Root)))));
+    return Load(
+        B.offset(Load(field(Call, offsetof(heddle_call, tensors))), Pointer,
+                 B.number(std::distance(All.begin(), llvm::find(All, Root)))));
   }
   Index Offset = G.size(0), Scale = G.size(1);
   for (unsigned Power = 0; Power < bytesFor(*Root).Power; ++Power) {
     Offset = Offset + Scale * Workspace[Power];
     Scale = Scale * G.batch();
   }
-  return B.offset(Load(field(Call, offsetof(heddle_call, workspace))), B.getI8Type(),
+  return B.offset(Load(field(Call, offsetof(heddle_call, workspace))),
+                  B.getI8Type(),
                   B.evaluate(Offset + Scale * *Root->Offset, {}, Batch));
 }
 
@@ -113,13 +119,19 @@ LLVM::LLVMFuncOp Emitter::writeKernelOf(const Node &N, size_t Position,
   OpBuilder::InsertionGuard Keep(B);
   SmallVector<Type, 12> Parameters(3, I64);
   Parameters.append(2 + Roots.size(), Pointer);
-  LLVM::LLVMFuncOp F = B.function(Module, Name + ".kernel" + Twine(Position), {}, Parameters);
+  LLVM::LLVMFuncOp F =
+      B.function(Module, Name + ".kernel" + Twine(Position), {}, Parameters);
   for (unsigned Number = 3; Number < Parameters.size(); ++Number)
-    F.setArgAttr(Number, LLVM::LLVMDialect::getNoAliasAttrName(), B.getUnitAttr());
+    F.setArgAttr(Number, LLVM::LLVMDialect::getNoAliasAttrName(),
+                 B.getUnitAttr());
   F.removeArgAttr(3, LLVM::LLVMDialect::getNoAliasAttrName());
-  auto StatusOf = [&](const Term &Check) { return statusFor(Check.Name, N.Place); };
-  KernelInputs Inputs{F.getArgument(0), F.getArgument(1), F.getArgument(2),
-                      F.getArgument(3), F.getArgument(4), DenseMap<const Node *, Value>(), StatusOf};
+  auto StatusOf = [&](const Term &Check) {
+    return statusFor(Check.Name, N.Place);
+  };
+  KernelInputs Inputs{F.getArgument(0), F.getArgument(1),
+                      F.getArgument(2), F.getArgument(3),
+                      F.getArgument(4), DenseMap<const Node *, Value>(),
+                      StatusOf};
   for (auto [Root, Start] : zip(Roots, F.getArguments().drop_front(5)))
     Inputs.Roots[Root] = Start;
   writeKernel(B, N, Memory, Inputs);
@@ -129,8 +141,10 @@ LLVM::LLVMFuncOp Emitter::writeKernelOf(const Node &N, size_t Position,
 
 LLVM::LLVMFuncOp Emitter::writeDispatch() {
   LLVM::LLVMFuncOp F = B.function(Module, Name + ".task", {}, {Pointer, I32});
-  Value Call = F.getArgument(0), Task = LLVM::ZExtOp::create(B, I64, F.getArgument(1));
-  Value Batch = LLVM::LoadOp::create(B, I64, field(Call, offsetof(heddle_call, batch)));
+  Value Call = F.getArgument(0),
+        Task = LLVM::ZExtOp::create(B, I64, F.getArgument(1));
+  Value Batch =
+      LLVM::LoadOp::create(B, I64, field(Call, offsetof(heddle_call, batch)));
   Index Id = B.getAffineDimExpr(0);
   Value Which = B.evaluate(Id.floorDiv(MaxChunks), Task, {});
   Value Chunk = B.evaluate(Id % MaxChunks, Task, {});
@@ -148,8 +162,8 @@ LLVM::LLVMFuncOp Emitter::writeDispatch() {
     Blocks.push_back(B.createBlock(&F.getBody(), F.getBody().end()));
     Values Arguments;
     for (Index Own : {Id, Id + 1})
-      Arguments.push_back(
-          B.evaluate((Own * blocksOf(*N)).floorDiv(chunksOf(*N)), Chunk, Batch));
+      Arguments.push_back(B.evaluate(
+          (Own * blocksOf(*N)).floorDiv(chunksOf(*N)), Chunk, Batch));
     Arguments.append({Batch, field(Call, offsetof(heddle_call, status)),
                       startOf(Memory.rootOf(N), Call, Batch)});
     for (const Node *Root : Roots)
@@ -173,8 +187,11 @@ LLVM::LLVMFuncOp Emitter::writeAdmission() {
     Status = LLVM::SelectOp::create(
         B,
         B.compare(LLVM::ICmpPredicate::slt,
-                  B.evaluate(simplify(Each.NonNegative), {}, F.getArgument(0)), B.number(0)),
-        B.number(statusFor("at this batch size, " + Each.Message, Each.Place), 32), Status);
+                  B.evaluate(simplify(Each.NonNegative), {}, F.getArgument(0)),
+                  B.number(0)),
+        B.number(statusFor("at this batch size, " + Each.Message, Each.Place),
+                 32),
+        Status);
   LLVM::ReturnOp::create(B, Status);
   return F;
 }
@@ -195,7 +212,8 @@ LLVM::GlobalOp Emitter::writeModel(const StepTables &Steps) {
   Types.append(5, I64);
   Type Whole = LLVM::LLVMStructType::getLiteral(G.Context, Types);
   B.setInsertionPointToEnd(Module.getBody());
-  auto Model = LLVM::GlobalOp::create(B, Whole, /*isConstant=*/true, LLVM::Linkage::External,
+  auto Model = LLVM::GlobalOp::create(B, Whole, /*isConstant=*/true,
+                                      LLVM::Linkage::External,
                                       (Name + "_model").str(), Attribute());
   B.createBlock(&Model.getInitializerRegion());
   Values Fields{B.number(HEDDLE_ABI_VERSION, 32),
@@ -209,32 +227,37 @@ LLVM::GlobalOp Emitter::writeModel(const StepTables &Steps) {
                 LLVM::AddressOfOp::create(B, Admit),
                 addressOf("name", Name.str() + '\0'),
                 addressOf("messages", Texts + '\0'),
-                LLVM::AddressOfOp::create(B, global("state", sizeof(heddle_model_state)))};
+                LLVM::AddressOfOp::create(
+                    B, global("state", sizeof(heddle_model_state)))};
   for (int64_t Factor : llvm::concat<int64_t>(Workspace, Work))
     Fields.push_back(B.number(Factor));
   Value Filled = LLVM::PoisonOp::create(B, Whole);
   for (auto [Number, Field] : enumerate(Fields))
-    Filled = LLVM::InsertValueOp::create(B, Filled, Field, ArrayRef(int64_t(Number)));
+    Filled = LLVM::InsertValueOp::create(B, Filled, Field,
+                                         ArrayRef(int64_t(Number)));
   LLVM::ReturnOp::create(B, Filled);
   return Model;
 }
 
 void Emitter::writeEntries(LLVM::GlobalOp Model) {
-  // NAME_run passes the model and the arguments on to heddle_model_run, and so on.
+  // NAME_run passes the model and the arguments on to heddle_model_run, and so
+  // on.
   auto Forward = [&](StringRef Verb, Type Result, ArrayRef<Type> Parameters,
                      function_ref<Values(ValueRange)> Arguments) {
-    LLVM::LLVMFuncOp F =
-        B.function(Module, Name + "_" + Verb, Result, Parameters, /*Exported=*/true);
+    LLVM::LLVMFuncOp F = B.function(Module, Name + "_" + Verb, Result,
+                                    Parameters, /*Exported=*/true);
     Values All{LLVM::AddressOfOp::create(B, Model)};
     append_range(All, Arguments(F.getArguments()));
     std::string Symbol = ("heddle_model_" + Verb).str();
     auto Callee = Module.lookupSymbol<LLVM::LLVMFuncOp>(Symbol);
     if (!Callee) {
       OpBuilder::InsertionGuard Keep(B);
-      Callee = B.function(Module, Symbol, Result, llvm::to_vector(TypeRange(All)), /*Exported=*/true);
+      Callee = B.function(Module, Symbol, Result,
+                          llvm::to_vector(TypeRange(All)), /*Exported=*/true);
       Callee.getBody().getBlocks().clear();
     }
-    LLVM::ReturnOp::create(B, LLVM::CallOp::create(B, Callee, All).getResults());
+    LLVM::ReturnOp::create(B,
+                           LLVM::CallOp::create(B, Callee, All).getResults());
   };
   auto Count = int64_t(G.Arguments.size() + G.Results.size());
   SmallVector<Type, 8> Parameters(Count, Pointer);
@@ -242,7 +265,8 @@ void Emitter::writeEntries(LLVM::GlobalOp Model) {
   Forward("run", I32, Parameters, [&](ValueRange Given) {
     Value Table = LLVM::AllocaOp::create(B, Pointer, Pointer, B.number(Count));
     for (auto [Number, Tensor] : enumerate(Given.take_front(Count)))
-      LLVM::StoreOp::create(B, Tensor, B.offset(Table, Pointer, B.number(int64_t(Number))));
+      LLVM::StoreOp::create(
+          B, Tensor, B.offset(Table, Pointer, B.number(int64_t(Number))));
     return Values{Table, G.hasBatch() ? Given.back() : B.number(1)};
   });
   auto AsTheyAre = [](ValueRange Given) { return Values(Given); };

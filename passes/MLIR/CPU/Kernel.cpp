@@ -23,7 +23,8 @@ constexpr int64_t MaxUnrolled = 9, MaxUnrolledValues = 700;
 
 class KernelWriter {
 public:
-  KernelWriter(Code &B, const Node &N, const Storage &Memory, const KernelInputs &In)
+  KernelWriter(Code &B, const Node &N, const Storage &Memory,
+               const KernelInputs &In)
       : B(B), N(N), Block(*N.Block), Memory(Memory), In(In),
         Reduce(N.Body->Reduction), Starts(N.Loops.size(), constant(0)) {}
   void write();
@@ -86,7 +87,8 @@ private:
   Scope Known;
 };
 
-template <typename F> auto KernelWriter::with(Value Counter, Index Range, F Body) {
+template <typename F>
+auto KernelWriter::with(Value Counter, Index Range, F Body) {
   SaveAndRestore KeepCounters(Counters);
   SaveAndRestore KeepRanges(Ranges), KeepStarts(Starts);
   Counters.push_back(Counter);
@@ -102,8 +104,10 @@ bool KernelWriter::uses(const Term *T, int Loop) const {
 
 SmallVector<KernelWriter::Cell, 32> KernelWriter::cells() const {
   SmallVector<Cell, 32> All;
-  bool HasColumns = IsInner ? uses(Reduce, Block.Side) : Block.Side < int(N.Outer);
-  for (int Row = 0; Row < (!IsInner || uses(Reduce, Block.Down) ? Rows : 1); ++Row)
+  bool HasColumns =
+      IsInner ? uses(Reduce, Block.Side) : Block.Side < int(N.Outer);
+  for (int Row = 0; Row < (!IsInner || uses(Reduce, Block.Down) ? Rows : 1);
+       ++Row)
     for (int Column = 0; Column < (HasColumns ? Columns : 1); ++Column)
       All.push_back({Row, Column});
   return All;
@@ -116,7 +120,8 @@ Index KernelWriter::locate(Index E, Cell At) {
       Point[Loop] = Point[Loop] + By;
   };
   Move(Block.Down, constant(At.Row));
-  Move(Block.Side, constant(At.Column * (Block.Side == Block.Across ? Block.Lanes : 1)));
+  Move(Block.Side,
+       constant(At.Column * (Block.Side == Block.Across ? Block.Lanes : 1)));
   Move(Block.Across, B.getAffineDimExpr(Counters.size()));
   All.push_back(constant(std::max<int64_t>(widthAt(At), 1)));
   return substitute(E, Point, All);
@@ -128,8 +133,10 @@ Index KernelWriter::atLane(Index Located, int64_t Lane) {
   return substitute(Located, Point, Ranges);
 }
 
-KernelWriter::Access KernelWriter::access(Index Address, Value Root, Type Element,
-                                          ArrayRef<const Term *> Computed, Cell At) {
+KernelWriter::Access KernelWriter::access(Index Address, Value Root,
+                                          Type Element,
+                                          ArrayRef<const Term *> Computed,
+                                          Cell At) {
   Index Located = locate(Address, At);
   Values Symbols{In.Batch};
   for (const Term *Each : Computed)
@@ -145,8 +152,10 @@ KernelWriter::Access KernelWriter::access(Index Address, Value Root, Type Elemen
             for (Value Each : Symbols)
               Scalars.push_back(laneOf(B, Each, Lane));
             Type Unit = B.getIntegerType(8 * bytesOf(Element));
-            Value Varying = B.evaluate(simplify(Own - Constant, Ranges), Counters, Scalars);
-            return B.offset(B.offset(Root, Unit, Varying), Unit, B.number(Constant));
+            Value Varying =
+                B.evaluate(simplify(Own - Constant, Ranges), Counters, Scalars);
+            return B.offset(B.offset(Root, Unit, Varying), Unit,
+                            B.number(Constant));
           }};
 }
 
@@ -158,15 +167,17 @@ Value KernelWriter::read(const Term *T, Cell At) {
   if (!Width || Own.Stride == 0)
     return broadcast(B, load(B, Own.Address(0), T->Type, 0), Width);
   if (!Own.Stride)
-    return fromLanes(B, Width,
-                     [&](int64_t Lane) { return load(B, Own.Address(Lane), T->Type, 0); });
+    return fromLanes(B, Width, [&](int64_t Lane) {
+      return load(B, Own.Address(Lane), T->Type, 0);
+    });
   if (Own.Stride != 1)
     return loadStrided(B, Own.Address(0), T->Type, Width, *Own.Stride);
   // Packed weights have room after their last strip.
   std::optional<int64_t> Room =
       T->From->Is == Node::Constant
-          ? asConstant(boundOf(T->From->elements() - atLane(locate(Address, At), 0),
-                               End::Least, Ranges))
+          ? asConstant(
+                boundOf(T->From->elements() - atLane(locate(Address, At), 0),
+                        End::Least, Ranges))
           : std::nullopt;
   return load(B, Own.Address(0), T->Type, Width, Room.value_or(0));
 }
@@ -197,9 +208,11 @@ Value KernelWriter::value(const Term *T, Cell At) {
     if (int64_t Width = uses(T, Block.Across) ? widthAt(At) : 0) {
       std::optional<int64_t> Stride = strideOf(T->At[0], Block.Across);
       Result = Stride ? LLVM::AddOp::create(B, broadcast(B, Result, Width),
-                                            fromLanes(B, Width, [&](int64_t Number) {
-                                              return B.number(Number * *Stride);
-                                            }))
+                                            fromLanes(B, Width,
+                                                      [&](int64_t Number) {
+                                                        return B.number(
+                                                            Number * *Stride);
+                                                      }))
                       : fromLanes(B, Width, Lane);
     }
   } else {
@@ -224,7 +237,8 @@ Values KernelWriter::step(ValueRange Variables) {
       if (T->Is == Term::Carried)
         Known[{T, At.Row, At.Column}] = Variables[Number * Count + T->Variable];
     for (const Term *T : Reduce->nexts())
-      Next.push_back(broadcast(B, value(T, At), widthOf(Variables[Next.size()])));
+      Next.push_back(
+          broadcast(B, value(T, At), widthOf(Variables[Next.size()])));
   }
   return Next;
 }
@@ -244,14 +258,15 @@ Values KernelWriter::steps(unsigned Loop, ValueRange Variables) {
   };
   if (int(Loop) == Block.Across && IsTail)
     return Unrolled(Count, 1, Variables);
-  std::optional<int64_t> Left = asConstant(simplify(
-      Count * productOf(ArrayRef(N.Loops).drop_front(Loop + 1), B.getContext())));
+  std::optional<int64_t> Left = asConstant(
+      simplify(Count * productOf(ArrayRef(N.Loops).drop_front(Loop + 1),
+                                 B.getContext())));
   auto Size = int64_t(Variables.size() * postOrder(Reduce->nexts()).size());
   if (Left && *Left <= MaxUnrolled && *Left * Size <= MaxUnrolledValues)
     return Unrolled(constant(0), *asConstant(Count), Variables);
   int64_t Times = 1;
-  while (Loop + 1 == N.Loops.size() && Left && Times < 4 && *Left % (2 * Times) == 0 &&
-         2 * Times * Size <= MaxUnrolledValues / 4)
+  while (Loop + 1 == N.Loops.size() && Left && Times < 4 &&
+         *Left % (2 * Times) == 0 && 2 * Times * Size <= MaxUnrolledValues / 4)
     Times *= 2;
   return B.loop(B.number(0), size(Count.floorDiv(Times)), Variables,
                 [&](Value Counter, ValueRange Now) {
@@ -261,24 +276,27 @@ Values KernelWriter::steps(unsigned Loop, ValueRange Variables) {
                 });
 }
 
-/// Each lane has a sum of its own, first of the whole vectors, then of the rest.
+/// Each lane has a sum of its own, first of the whole vectors, then of the
+/// rest.
 void KernelWriter::reduceInLanes() {
   const Term &Combiner = *Reduce->nexts()[0];
   auto Combine = [&](Value X, Value Y) { return apply(B, Combiner, {X, Y}); };
-  int64_t Length = *asConstant(N.Loops[Block.Across]), Step = Block.stepOf(Block.Across);
+  int64_t Length = *asConstant(N.Loops[Block.Across]),
+          Step = Block.stepOf(Block.Across);
   bool HasColumns = Block.Side == Block.Across;
   std::map<std::pair<int, int>, Value> Sums;
   for (bool Tail : {false, true}) {
     SaveAndRestore Inside(IsInner, true), Which(IsTail, Tail);
     SaveAndRestore Own(AcrossLength, Tail ? Length % Step : Step);
-    SaveAndRestore Count(Columns,
-                         HasColumns ? int(llvm::divideCeil(AcrossLength, Block.Lanes)) : Columns);
+    SaveAndRestore Count(
+        Columns, HasColumns ? int(llvm::divideCeil(AcrossLength, Block.Lanes))
+                            : Columns);
     if (Tail ? !AcrossLength : Length < Step)
       continue;
     Values Firsts;
     for (Cell At : cells())
-      Firsts.push_back(
-          broadcast(B, arith::ConstantOp::create(B, identityOf(Combiner)), widthAt(At)));
+      Firsts.push_back(broadcast(
+          B, arith::ConstantOp::create(B, identityOf(Combiner)), widthAt(At)));
     Values Lasts = steps(N.Outer, Firsts);
     for (auto [Number, At] : enumerate(cells())) {
       Value Last = Lasts[Number];
@@ -293,7 +311,8 @@ void KernelWriter::reduceInLanes() {
     }
   }
   for (auto [At, Sum] : Sums) {
-    Value Whole = Combine(value(Reduce->firsts()[0], {At.first, At.second}), Sum);
+    Value Whole =
+        Combine(value(Reduce->firsts()[0], {At.first, At.second}), Sum);
     Known[{Reduce, At.first, At.second}] = Whole;
   }
 }
@@ -303,11 +322,12 @@ void KernelWriter::reduce() {
   Values Firsts;
   for (Cell At : cells())
     for (const Term *T : Reduce->firsts())
-      Firsts.push_back(
-          broadcast(B, value(T, At), uses(Reduce, Block.Across) ? widthAt(At) : 0));
+      Firsts.push_back(broadcast(B, value(T, At),
+                                 uses(Reduce, Block.Across) ? widthAt(At) : 0));
   Values Lasts = steps(N.Outer, Firsts);
   for (auto [Number, At] : enumerate(cells()))
-    Known[{Reduce, At.Row, At.Column}] = Lasts[Number * Reduce->firsts().size()];
+    Known[{Reduce, At.Row, At.Column}] =
+        Lasts[Number * Reduce->firsts().size()];
 }
 
 void KernelWriter::writeBlock() {
@@ -317,13 +337,15 @@ void KernelWriter::writeBlock() {
     FoldsLanes ? reduceInLanes() : reduce();
   Index Address = Memory.resultAddress(N, &N);
   for (Cell At : cells()) {
-    Value Result = broadcast(B, value(N.Body, At), FoldsLanes ? 0 : widthAt(At));
-    Access Own = access(Address, In.Result, N.Element,
-                        N.Target ? N.Target->Operands : ArrayRef<const Term *>(), At);
+    Value Result =
+        broadcast(B, value(N.Body, At), FoldsLanes ? 0 : widthAt(At));
+    Access Own =
+        access(Address, In.Result, N.Element,
+               N.Target ? N.Target->Operands : ArrayRef<const Term *>(), At);
     auto Put = [&](Value New, Value To) {
       if (N.Target)
-        New = arith::AddFOp::create(B, load(B, To, N.Element, widthOf(New)), New,
-                                    arith::FastMathFlags::contract);
+        New = arith::AddFOp::create(B, load(B, To, N.Element, widthOf(New)),
+                                    New, arith::FastMathFlags::contract);
       store(B, New, To);
     };
     if (!widthOf(Result) || Own.Stride == 1)
@@ -366,9 +388,10 @@ void KernelWriter::writeLengths(ArrayRef<int> Blocked) {
     return Write(Step);
   if (asConstant(Whole) == 0)
     return WriteRest();
-  B.branch(B.compare(LLVM::ICmpPredicate::slt,
-                     B.evaluate(Starts[Loop], Counters, In.Batch), size(Whole)),
-           [&] { Write(Step); }, WriteRest);
+  B.branch(
+      B.compare(LLVM::ICmpPredicate::slt,
+                B.evaluate(Starts[Loop], Counters, In.Batch), size(Whole)),
+      [&] { Write(Step); }, WriteRest);
 }
 
 void KernelWriter::writeOuter(unsigned Loop) {

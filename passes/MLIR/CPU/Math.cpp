@@ -7,7 +7,8 @@ using namespace mlir;
 
 namespace heddle::tensors {
 
-static void applyTo(ModuleOp Module, StringRef Prefix, RewritePatternSet Patterns) {
+static void applyTo(ModuleOp Module, StringRef Prefix,
+                    RewritePatternSet Patterns) {
   SmallVector<Operation *, 0> All;
   Module.walk([&](Operation *Op) {
     if (Op->getName().getStringRef().starts_with(Prefix))
@@ -20,7 +21,8 @@ static void applyTo(ModuleOp Module, StringRef Prefix, RewritePatternSet Pattern
 }
 
 void approximateMath(ModuleOp Module) {
-  RewritePatternSet Polynomials(Module.getContext()), Calls(Module.getContext());
+  RewritePatternSet Polynomials(Module.getContext()),
+      Calls(Module.getContext());
   // These are for f32 only. MLIR's sine and cosine lose digits away from 0.
   populateMathPolynomialApproximationPatterns(Polynomials, [](StringRef Name) {
     Name.consume_front("math.");

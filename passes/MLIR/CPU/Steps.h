@@ -11,8 +11,8 @@ namespace heddle::tensors {
 /// kernel's position among the nodes, plus the chunk's.
 constexpr uint32_t MaxChunks = 256;
 
-/// A long part is cut further, so that an idle thread can take some of it, and a
-/// plan for few processors can fill many.
+/// A long part is cut further, so that an idle thread can take some of it, and
+/// a plan for few processors can fill many.
 uint32_t chunksOf(const Node &Kernel);
 
 llvm::Expected<StepTables> stepsFor(const Graph &G);

@@ -14,10 +14,12 @@ Type typeOf(Type Element, int64_t Width) {
 
 /// An i1 takes a byte.
 Type inMemory(Type Element) {
-  return Element.isInteger(1) ? IntegerType::get(Element.getContext(), 8) : Element;
+  return Element.isInteger(1) ? IntegerType::get(Element.getContext(), 8)
+                              : Element;
 }
 
-Value pick(Code &B, Value From, int64_t First, int64_t Count, int64_t Stride = 1) {
+Value pick(Code &B, Value From, int64_t First, int64_t Count,
+           int64_t Stride = 1) {
   if (Count == widthOf(From) && Stride == 1)
     return From;
   return LLVM::ShuffleVectorOp::create(
@@ -47,8 +49,8 @@ Value fromLanes(Code &B, int64_t Width, function_ref<Value(int64_t)> Lane) {
   for (int64_t Number = 0; Number < Width; ++Number) {
     Value Own = Lane(Number);
     All = LLVM::InsertElementOp::create(
-        B, All ? All : LLVM::PoisonOp::create(B, typeOf(Own.getType(), Width)), Own,
-        B.number(Number));
+        B, All ? All : LLVM::PoisonOp::create(B, typeOf(Own.getType(), Width)),
+        Own, B.number(Number));
   }
   return All;
 }
@@ -62,9 +64,10 @@ Value load(Code &B, Value At, Type Element, int64_t Width, int64_t Readable) {
   if (Whole == Width || Whole <= Readable) {
     Loaded = LLVM::LoadOp::create(B, Stored, At, Alignment);
   } else {
-    Value Mask = fromLanes(B, Whole, [&](int64_t Lane) { return B.number(Lane < Width, 1); });
-    Loaded = LLVM::MaskedLoadOp::create(B, Stored, At, Mask,
-                                        LLVM::ZeroOp::create(B, Stored), Alignment);
+    Value Mask = fromLanes(
+        B, Whole, [&](int64_t Lane) { return B.number(Lane < Width, 1); });
+    Loaded = LLVM::MaskedLoadOp::create(
+        B, Stored, At, Mask, LLVM::ZeroOp::create(B, Stored), Alignment);
   }
   Loaded = pick(B, Loaded, 0, Width);
   return Element.isInteger(1)
@@ -73,17 +76,20 @@ Value load(Code &B, Value At, Type Element, int64_t Width, int64_t Readable) {
              : Loaded;
 }
 
-Value loadStrided(Code &B, Value At, Type Element, int64_t Width, int64_t Stride) {
+Value loadStrided(Code &B, Value At, Type Element, int64_t Width,
+                  int64_t Stride) {
   // The second half ends at the last element, so that nothing after it is read.
   if (Stride == 2 && llvm::isPowerOf2_64(Width) && Width > 2)
     return LLVM::ShuffleVectorOp::create(
         B, load(B, At, Element, Width),
-        load(B, B.offset(At, inMemory(Element), B.number(Width - 1)), Element, Width),
+        load(B, B.offset(At, inMemory(Element), B.number(Width - 1)), Element,
+             Width),
         llvm::map_to_vector(llvm::seq(Width), [&](int64_t Lane) {
           return int32_t(2 * Lane + (2 * Lane >= Width));
         }));
   return fromLanes(B, Width, [&](int64_t Lane) {
-    return load(B, B.offset(At, inMemory(Element), B.number(Lane * Stride)), Element, 0);
+    return load(B, B.offset(At, inMemory(Element), B.number(Lane * Stride)),
+                Element, 0);
   });
 }
 
@@ -100,17 +106,19 @@ Value apply(Code &B, const Term &Op, ValueRange Operands) {
     Width = std::max(Width, widthOf(Each));
   Operation *Made = B.OpBuilder::create(
       B.getLoc(), Op.Name,
-      llvm::map_to_vector(Operands, [&](Value V) { return broadcast(B, V, Width); }),
+      llvm::map_to_vector(Operands,
+                          [&](Value V) { return broadcast(B, V, Width); }),
       typeOf(Op.Type, Width),
       Op.Attributes ? Op.Attributes.getValue() : ArrayRef<NamedAttribute>());
   // Which zero is the greater takes x86 twice the instructions.
   StringRef Name = Op.Name;
   if (auto Loose = dyn_cast<arith::ArithFastMathInterface>(Made))
-    Made->setAttr(Loose.getFastMathAttrName(),
-                  arith::FastMathFlagsAttr::get(
-                      B.getContext(), Name.contains(".max") || Name.contains(".min")
-                                          ? arith::FastMathFlags::nsz
-                                          : arith::FastMathFlags::contract));
+    Made->setAttr(
+        Loose.getFastMathAttrName(),
+        arith::FastMathFlagsAttr::get(
+            B.getContext(), Name.contains(".max") || Name.contains(".min")
+                                ? arith::FastMathFlags::nsz
+                                : arith::FastMathFlags::contract));
   return Made->getResult(0);
 }
 

@@ -19,15 +19,16 @@ mlir::Value fromLanes(Code &B, int64_t Width,
 mlir::Value load(Code &B, mlir::Value At, mlir::Type Element, int64_t Width,
                  int64_t Readable = 0);
 /// Every Stride-th element.
-mlir::Value loadStrided(Code &B, mlir::Value At, mlir::Type Element, int64_t Width,
-                        int64_t Stride);
+mlir::Value loadStrided(Code &B, mlir::Value At, mlir::Type Element,
+                        int64_t Width, int64_t Stride);
 void store(Code &B, mlir::Value V, mlir::Value At);
 
 /// Broadcasts the scalars among the operands.
 mlir::Value apply(Code &B, const Term &Op, mlir::ValueRange Operands);
 /// All the lanes, combined by that operation.
-mlir::Value foldLanes(Code &B, mlir::Value V,
-                      llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)> Combine);
+mlir::Value
+foldLanes(Code &B, mlir::Value V,
+          llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)> Combine);
 
 } // namespace heddle::tensors
 

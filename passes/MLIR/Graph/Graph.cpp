@@ -39,8 +39,8 @@ Node *Graph::compute(Location Place, Extents Shape, const Term *Body,
   New->Outer = Shape.size();
   append_range(New->Loops, Inner);
   New->Into = loopsFrom(0, Shape.size(), Context);
-  New->Body = substitute(Body, loopsFrom(0, New->Loops.size(), Context),
-                         New->Loops);
+  New->Body =
+      substitute(Body, loopsFrom(0, New->Loops.size(), Context), New->Loops);
   return New;
 }
 

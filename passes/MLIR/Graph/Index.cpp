@@ -135,10 +135,10 @@ std::pair<Linear, Linear> Simplifier::divide(const Linear &X, Index By) {
       Divisor.Terms.size() == 1 && !Divisor.Constant) {
     auto [Size, Each] = Divisor.Terms[0];
     for (auto [Atom, Times] : X.Terms) {
-      Index Other = Atom == Size                   ? number(1)
+      Index Other = Atom == Size                  ? number(1)
                     : Atom.getKind() != Kind::Mul ? Index()
-                    : rightOf(Atom) == Size        ? leftOf(Atom)
-                                                   : Index();
+                    : rightOf(Atom) == Size       ? leftOf(Atom)
+                                                  : Index();
       if (Other && Times % Each == 0) {
         Whole.add(Linear::of(Other), Times / Each);
         Rest.add(single(Atom), -Times);
@@ -334,8 +334,9 @@ Growth growthOf(Index Size) {
       else if (Atom.getKind() == Kind::Mod)
         Own = Right;
       else
-        Own = {Left.Power, divideCeilSigned(Left.Factor,
-                                            asConstant(rightOf(Atom)).value_or(1))};
+        Own = {Left.Power,
+               divideCeilSigned(Left.Factor,
+                                asConstant(rightOf(Atom)).value_or(1))};
     }
     if (Times > 0)
       All = {std::max(All.Power, Own.Power), All.Factor + Own.Factor * Times};

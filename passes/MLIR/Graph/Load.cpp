@@ -80,7 +80,8 @@ const Term *Reader::termFor(Operation &Op, ArrayRef<const Term *> Operands,
     for (BlockArgument Each : Reduce.getBody().getArguments())
       Scalars[Each] = G.carried(Each.getArgNumber(), Each.getType());
     TermList Nexts = read(Reduce.getBody(), N);
-    return Nexts.size() == Operands.size() ? G.reduce(Operands, Nexts) : nullptr;
+    return Nexts.size() == Operands.size() ? G.reduce(Operands, Nexts)
+                                           : nullptr;
   }
   if (Op.getNumResults() != 1 || Op.getNumRegions())
     return nullptr;
@@ -117,7 +118,8 @@ Node *Reader::nodeFor(Operation &Op) {
   if (auto Compute = dyn_cast<ComputeOp>(Op)) {
     N.Is = Node::Compute;
     N.Shape.assign(Compute.getShape().getResults());
-    N.Loops.assign(Compute.getLoops().value_or(Compute.getShape()).getResults());
+    N.Loops.assign(
+        Compute.getLoops().value_or(Compute.getShape()).getResults());
     N.Outer = N.Loops.size();
     N.Into = Compute.getInto() ? Indices(Compute.getInto()->getResults())
                                : loopsFrom(0, N.Outer, G.Context);

@@ -66,7 +66,8 @@ Indices Storage::inRoot(const Node *N, ArrayRef<Index> At) const {
   return Moved;
 }
 
-Index Storage::addressOf(const Node *N, ArrayRef<Index> At, Extents Loops) const {
+Index Storage::addressOf(const Node *N, ArrayRef<Index> At,
+                         Extents Loops) const {
   const Node &Root = *rootOf(N);
   Indices Own = inRoot(N, At), Subscripts = Own, Shape = Root.Shape;
   for (auto [Place, Dimension] : enumerate(Root.Layout)) {

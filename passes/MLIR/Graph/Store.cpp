@@ -84,8 +84,8 @@ void Writer::fill(Region &Body, ArrayRef<const Term *> Variables,
 Operation *Writer::write(const Node &N) {
   Extents Outer = ArrayRef(N.Loops).take_front(N.Outer);
   if (N.Is == Node::Constant)
-    return B.create(N.Place, B.getStringAttr("arith.constant"), {},
-                    typeOf(N), B.getNamedAttr("value", N.Value));
+    return B.create(N.Place, B.getStringAttr("arith.constant"), {}, typeOf(N),
+                    B.getNamedAttr("value", N.Value));
   if (N.Is == Node::Assemble) {
     SmallVector<Value, 4> Pieces;
     SmallVector<Attribute, 4> Offsets;
@@ -136,8 +136,8 @@ void Writer::annotate(Operation *Op, const Node &N) {
                                   {"divided", Block->Divided},
                                   {"cycles", Block->Cycles}}));
   if (!N.Slots.empty())
-    Op->setAttr("plan", B.getArrayAttr(map_to_vector(
-                            N.Slots, [&](Slot Each) -> Attribute {
+    Op->setAttr("plan", B.getArrayAttr(
+                            map_to_vector(N.Slots, [&](Slot Each) -> Attribute {
                               return Numbers({{"processor", Each.Processor},
                                               {"start", Each.Start}});
                             })));

@@ -91,10 +91,9 @@ TypedAttr foldOperation(const Term &Op, ArrayRef<Attribute> Operands) {
   for (Attribute Each : Operands)
     Inputs.push_back(
         arith::ConstantOp::create(B, B.getUnknownLoc(), cast<TypedAttr>(Each)));
-  Operation *Made =
-      B.create(B.getUnknownLoc(), Op.Name, Inputs, Op.Type,
-               Op.Attributes ? Op.Attributes.getValue()
-                             : ArrayRef<NamedAttribute>());
+  Operation *Made = B.create(B.getUnknownLoc(), Op.Name, Inputs, Op.Type,
+                             Op.Attributes ? Op.Attributes.getValue()
+                                           : ArrayRef<NamedAttribute>());
   SmallVector<OpFoldResult, 1> Folded;
   if (failed(Made->fold(Operands, Folded)) || Folded.size() != 1)
     return {};
@@ -127,8 +126,9 @@ const Term *Terms::simplified(const Term &New) {
   if (New.is("arith.andi") || New.is("arith.ori"))
     for (unsigned Side : {0, 1})
       if (New.Type.isInteger(1) && New.Operands[Side]->constant())
-        return New.Operands[Is(Side, m_One()) == New.is("arith.ori") ? Side
-                                                                     : 1 - Side];
+        return New
+            .Operands[Is(Side, m_One()) == New.is("arith.ori") ? Side
+                                                               : 1 - Side];
   SmallVector<Attribute, 3> Values;
   for (const Term *Operand : New.Operands)
     if (!Values.emplace_back(Operand->constant()))
@@ -136,7 +136,8 @@ const Term *Terms::simplified(const Term &New) {
   // MLIR folds a truncation only if it is exact.
   TypedAttr Value =
       New.is("arith.truncf") && !New.Attributes
-          ? FloatAttr::get(New.Type, cast<FloatAttr>(Values[0]).getValueAsDouble())
+          ? FloatAttr::get(New.Type,
+                           cast<FloatAttr>(Values[0]).getValueAsDouble())
           : foldOperation(New, Values);
   return Value ? constant(Value) : nullptr;
 }
@@ -191,9 +192,9 @@ const Term *Terms::constant(TypedAttr Value) {
 const Term *Terms::constant(double Value, mlir::Type Type) {
   if (isa<FloatType>(Type))
     return constant(FloatAttr::get(Type, Value));
-  return constant(IntegerAttr::get(
-      Type, APInt(64, int64_t(Value), /*isSigned=*/true)
-                .trunc(Type.getIntOrFloatBitWidth())));
+  return constant(
+      IntegerAttr::get(Type, APInt(64, int64_t(Value), /*isSigned=*/true)
+                                 .trunc(Type.getIntOrFloatBitWidth())));
 }
 
 const Term *Terms::compare(StringRef Predicate, const Term *A, const Term *B) {
@@ -251,7 +252,8 @@ const Term *Terms::rewrite(const Term *Root,
     Term New = *Old;
     for (const Term *&Operand : New.Operands)
       Operand = Done.at(Operand);
-    const Term *Made = New.Operands == Old->Operands ? Old : make(std::move(New));
+    const Term *Made =
+        New.Operands == Old->Operands ? Old : make(std::move(New));
     // If it was simplified to an operand, that has been changed already.
     bool IsOwn = Made->Is == Old->Is && none_of(Old->Operands, [&](auto *Each) {
                    return Done.at(Each) == Made;

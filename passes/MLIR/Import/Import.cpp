@@ -30,8 +30,8 @@ Type Importer::elementFor(Type Of, Location Place) {
 
 LogicalResult Importer::checkShape(Extents Shape, Location Place) {
   if (Shape.size() > MaxRank)
-    return emitError(Place) << "a tensor has more than " << MaxRank
-                            << " dimensions";
+    return emitError(Place)
+           << "a tensor has more than " << MaxRank << " dimensions";
   double Elements = 1;
   unsigned Power = 0;
   for (Index Size : Shape) {

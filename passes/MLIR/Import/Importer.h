@@ -55,7 +55,8 @@ private:
   Node *slice(mlir::Operation &Op);
   Node *insert(Node *Piece, Node *Into, Extents Offsets, Extents Strides,
                mlir::Location Place);
-  Node *surround(Node *Piece, Extents Offsets, Node *Rest, mlir::Location Place);
+  Node *surround(Node *Piece, Extents Offsets, Node *Rest,
+                 mlir::Location Place);
   Node *concatenate(llvm::ArrayRef<Node *> Pieces, unsigned Dimension,
                     mlir::Location Place);
 

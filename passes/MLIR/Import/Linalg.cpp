@@ -32,14 +32,15 @@ Node *Importer::resultOf(unsigned Number, ArrayRef<const Term *> Olds,
     Firsts.push_back(Olds[Each]);
     Nexts.push_back(G.rewrite(Yielded[Each], [&](const Term *T) {
       return T->Is == Term::Carried
-                 ? G.carried(find(Needed, T->Variable) - Needed.begin(), T->Type)
+                 ? G.carried(find(Needed, T->Variable) - Needed.begin(),
+                             T->Type)
                  : T;
     }));
   }
   const Term *Summand = G.reduce(Firsts, Nexts)->summand();
-  Nexts[0] = Summand ? G.op(Nexts[0]->Name,
-                            {G.carried(0, Old.Type), checked(Summand)})
-                     : checked(Nexts[0]);
+  Nexts[0] =
+      Summand ? G.op(Nexts[0]->Name, {G.carried(0, Old.Type), checked(Summand)})
+              : checked(Nexts[0]);
 
   std::optional<Indices> With = invert(Old.At, Loops, Old.From->Shape);
   uint32_t Own = loopsIn(Old.At);
@@ -52,8 +53,9 @@ Node *Importer::resultOf(unsigned Number, ArrayRef<const Term *> Olds,
     return Made;
   }
   if (!With || any_of(Firsts, [&](auto *T) { return loopsIn(T->At) != Own; })) {
-    emitError(Place, "the map of a result must reach each of its elements in "
-                     "one way, and be the same for results that use each other");
+    emitError(Place,
+              "the map of a result must reach each of its elements in "
+              "one way, and be the same for results that use each other");
     return nullptr;
   }
   Indices All = Old.From->Shape;
@@ -65,15 +67,15 @@ Node *Importer::resultOf(unsigned Number, ArrayRef<const Term *> Olds,
       All.push_back(Extent);
     }
   Extents Inner = ArrayRef(All).drop_front(Old.At.size());
-  const Term *Body = Inner.empty()
-                         ? G.rewrite(Nexts[0],
-                                     [&](const Term *T) {
-                                       return T->Is == Term::Carried
-                                                  ? Firsts[T->Variable]
-                                                  : T;
-                                     })
-                         : G.reduce(Firsts, Nexts);
-  return G.compute(Place, Old.From->Shape, G.substitute(Body, *With, All), Inner);
+  const Term *Body =
+      Inner.empty()
+          ? G.rewrite(Nexts[0],
+                      [&](const Term *T) {
+                        return T->Is == Term::Carried ? Firsts[T->Variable] : T;
+                      })
+          : G.reduce(Firsts, Nexts);
+  return G.compute(Place, Old.From->Shape, G.substitute(Body, *With, All),
+                   Inner);
 }
 
 LogicalResult Importer::addStructured(Operation &Op) {
@@ -81,13 +83,15 @@ LogicalResult Importer::addStructured(Operation &Op) {
   if (!Structured || !Structured.hasPureTensorSemantics())
     return success(unsupported(Op) != nullptr);
   if (Structured.getNumLoops() > MaxLoops)
-    return emitError(Op.getLoc()) << "it has more than " << MaxLoops << " loops";
+    return emitError(Op.getLoc())
+           << "it has more than " << MaxLoops << " loops";
   InBody = true;
   Loops.resize(Structured.getNumLoops());
   for (OpOperand &Each : Op.getOpOperands())
     if (Node *From = Tensors.lookup(Each.get()))
       for (auto [Subscript, Size] :
-           zip(Structured.getMatchingIndexingMap(&Each).getResults(), From->Shape))
+           zip(Structured.getMatchingIndexingMap(&Each).getResults(),
+               From->Shape))
         if (auto Loop = dyn_cast<AffineDimExpr>(Subscript)) {
           Index &Extent = Loops[Loop.getPosition()];
           Extent = Extent ? Extent : Size;
@@ -113,7 +117,8 @@ LogicalResult Importer::addStructured(Operation &Op) {
     }
     // The body of a linalg.map may leave out its result.
     if (Each.getOperandNumber() < Structured.getBlock()->getNumArguments())
-      Scalars[Structured.getBlock()->getArgument(Each.getOperandNumber())] = Value;
+      Scalars[Structured.getBlock()->getArgument(Each.getOperandNumber())] =
+          Value;
   }
   std::optional<TermList> Yielded = evaluate(*Structured.getBlock());
   return success(Yielded && all_of(Op.getResults(), [&](OpResult Result) {

@@ -21,7 +21,8 @@ Indices conditionsOf(const Term *Test) {
     return {};
   Index Gap = Test->Operands[0]->index() - Test->Operands[1]->index();
   using Predicate = arith::CmpIPredicate;
-  switch (Predicate(Test->Attributes.getAs<IntegerAttr>("predicate").getInt())) {
+  switch (
+      Predicate(Test->Attributes.getAs<IntegerAttr>("predicate").getInt())) {
   case Predicate::eq:
     return {Gap, -Gap};
   case Predicate::sge:
@@ -39,7 +40,9 @@ Indices conditionsOf(const Term *Test) {
 
 std::optional<bool> decide(const Term *Test, Extents Loops) {
   Indices All = conditionsOf(Test);
-  auto Holds = [&](Index E) { return isNonNegative(simplify(E, Loops), Loops); };
+  auto Holds = [&](Index E) {
+    return isNonNegative(simplify(E, Loops), Loops);
+  };
   if (any_of(All, [&](Index E) { return Holds(-E - 1); }))
     return false;
   if (!All.empty() && all_of(All, Holds))
@@ -70,7 +73,8 @@ const Term *smallPower(Graph &G, const Term *Base, const Term *Exponent) {
   if (auto Whole = dyn_cast_if_present<IntegerAttr>(Exponent->constant()))
     Times = double(Whole.getInt());
   bool IsReal = isa<FloatType>(Base->Type);
-  if (Times != std::round(Times) || std::abs(Times) > Largest || (Times < 0 && !IsReal))
+  if (Times != std::round(Times) || std::abs(Times) > Largest ||
+      (Times < 0 && !IsReal))
     return nullptr;
   const Term *One = G.constant(1, Base->Type), *Product = One;
   for (int Count = 0; Count < std::abs(Times); ++Count)
@@ -89,7 +93,9 @@ const Term *Importer::onIndices(StringRef Name, ArrayRef<const Term *> Of,
       (Of[0]->constant() && Of[1]->constant()))
     return nullptr;
   Index A = Of[0]->index(), B = Of[1]->index();
-  auto Holds = [&](Index E) { return isNonNegative(simplify(E, Loops), Loops); };
+  auto Holds = [&](Index E) {
+    return isNonNegative(simplify(E, Loops), Loops);
+  };
   if (auto Compare = dyn_cast<arith::CmpIOp>(Op)) {
     bool Negated = Compare.getPredicate() == arith::CmpIPredicate::ne;
     std::optional<bool> Known =
@@ -117,16 +123,16 @@ const Term *Importer::onIndices(StringRef Name, ArrayRef<const Term *> Of,
 }
 
 const Term *Importer::arithmetic(Operation &Op, TermList Operands) {
-  Type Result =
-      elementFor(Op.getResult(0).getType(), Op.getLoc());
+  Type Result = elementFor(Op.getResult(0).getType(), Op.getLoc());
   if (!Result)
     return nullptr;
   StringRef Name = Op.getName().stripDialect();
   if (Name == "constant") {
     auto Value = Op.getAttrOfType<TypedAttr>("value");
-    return G.constant(Value.getType().isIndex()
-                          ? IntegerAttr::get(Result, cast<IntegerAttr>(Value).getInt())
-                          : Value);
+    return G.constant(
+        Value.getType().isIndex()
+            ? IntegerAttr::get(Result, cast<IntegerAttr>(Value).getInt())
+            : Value);
   }
   if (Name.starts_with("index_cast")) {
     unsigned From = Operands[0]->Type.getIntOrFloatBitWidth();
@@ -143,10 +149,12 @@ const Term *Importer::arithmetic(Operation &Op, TermList Operands) {
   if (Name == "ipowi")
     return unsupported(Op);
   if (Name == "fpowi")
-    return G.op("math.powf", {Operands[0], G.op("arith.sitofp", Operands[1], Result)});
+    return G.op("math.powf",
+                {Operands[0], G.op("arith.sitofp", Operands[1], Result)});
   if (Name == "clampf")
-    return G.op("arith.minimumf",
-                {G.op("arith.maximumf", {Operands[0], Operands[1]}), Operands[2]});
+    return G.op(
+        "arith.minimumf",
+        {G.op("arith.maximumf", {Operands[0], Operands[1]}), Operands[2]});
   // The processor would trap.
   if (Result.isInteger() && (Name.contains("div") || Name.starts_with("rem"))) {
     const Term *Holds = G.compare("ne", Operands[1], G.constant(0, Result));
@@ -197,10 +205,10 @@ const Term *Importer::scalarFor(Operation &Op) {
         Number >= 0 && Number < int64_t(Of->Shape.size()))
       return G.number(Of->Shape[Number]);
   if (Name == "linalg.index")
-    return G.number(simplify(
-        getAffineDimExpr(Op.getAttrOfType<IntegerAttr>("dim").getInt(),
-                         G.Context),
-        Loops));
+    return G.number(
+        simplify(getAffineDimExpr(Op.getAttrOfType<IntegerAttr>("dim").getInt(),
+                                  G.Context),
+                 Loops));
   if (StringRef Dialect = Op.getName().getDialectNamespace();
       !Of && (Dialect == "arith" || Dialect == "math"))
     return arithmetic(Op, Operands);
@@ -285,7 +293,8 @@ std::optional<Indices> Importer::sizes(ArrayRef<OpFoldResult> All,
     std::optional<int64_t> Fixed = getConstantIntValue(Each);
     if (!Known.emplace_back(Fixed ? G.size(*Fixed)
                                   : Scalars.at(cast<Value>(Each))->index())) {
-      emitError(Place, "a size or an offset depends on more than the batch size");
+      emitError(Place,
+                "a size or an offset depends on more than the batch size");
       return std::nullopt;
     }
   }

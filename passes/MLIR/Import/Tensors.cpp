@@ -77,7 +77,8 @@ Node *Importer::reshape(Node *From, Extents Shape, Location Place) {
                        Place)))
       return nullptr;
   Index Position = simplify(
-      positionOf(loopsFrom(0, Shape.size(), G.Context), Shape, G.Context), Shape);
+      positionOf(loopsFrom(0, Shape.size(), G.Context), Shape, G.Context),
+      Shape);
   return filled(Place, Shape, G.read(From, digitsOf(Position, From->Shape)));
 }
 
@@ -109,7 +110,8 @@ Node *Importer::surround(Node *Piece, Extents Offsets, Node *Rest,
       Indices At = loopsFrom(0, Sizes.size(), G.Context);
       for (auto [Subscript, Shift] : zip(At, Start))
         Subscript = Subscript + Shift;
-      Whole.Pieces.push_back({G.compute(Place, Sizes, G.read(Rest, At)), Start});
+      Whole.Pieces.push_back(
+          {G.compute(Place, Sizes, G.read(Rest, At)), Start});
     }
     std::tie(Start[Number], Sizes[Number]) = std::pair(Offset, Size);
   }
@@ -138,8 +140,8 @@ Node *Importer::insert(Node *Piece, Node *Into, Extents Offsets,
                                                  G.number(G.size(0)))});
   }
   if (!IsOwn->constant())
-    Piece = G.compute(Place, Box,
-                      G.select(IsOwn, G.read(Piece, Own), G.read(Into, Around)));
+    Piece = G.compute(
+        Place, Box, G.select(IsOwn, G.read(Piece, Own), G.read(Into, Around)));
   return surround(Piece, Offsets, Into, Place);
 }
 
@@ -162,7 +164,8 @@ Node *Importer::slice(Operation &Op) {
   Indices At = *Offsets;
   for (auto [Number, Size, Stride] : enumerate(*Sizes, *Strides))
     if (!Dropped[Number]) {
-      At[Number] = At[Number] + getAffineDimExpr(Loops.size(), G.Context) * Stride;
+      At[Number] =
+          At[Number] + getAffineDimExpr(Loops.size(), G.Context) * Stride;
       Loops.push_back(Size);
     }
   const Term *Read = readWithin(From, At, Place);
@@ -196,18 +199,21 @@ Node *Importer::tensorFor(Operation &Op) {
   if (Name == "arith.constant")
     return constantFor(Op.getAttr("value"), Place);
   // No store to one is supported, so it keeps its first value.
-  if (Name == "ml_program.global_load" || Name == "ml_program.global_load_const")
+  if (Name == "ml_program.global_load" ||
+      Name == "ml_program.global_load_const")
     return constantFor(SymbolTable::lookupNearestSymbolFrom(
                            &Op, Op.getAttrOfType<SymbolRefAttr>("global"))
                            ->getAttr("value"),
                        Place);
   if (isa<tensor::EmptyOp, tensor::SplatOp, tensor::GenerateOp>(Op)) {
     bool IsSplat = isa<tensor::SplatOp>(Op);
-    std::optional<Indices> Shape = ShapeWith(Op.getOperands().drop_front(IsSplat));
+    std::optional<Indices> Shape =
+        ShapeWith(Op.getOperands().drop_front(IsSplat));
     if (!Shape || Op.getNumRegions())
       return Shape ? generate(Op.getRegion(0).front(), *Shape, Place) : nullptr;
     return filled(Place, *Shape,
-                  IsSplat ? Scalars.at(Op.getOperand(0)) : G.constant(0, Element));
+                  IsSplat ? Scalars.at(Op.getOperand(0))
+                          : G.constant(0, Element));
   }
   if (isa<tensor::CastOp>(Op)) {
     Indices Shape = From->Shape;
@@ -226,7 +232,8 @@ Node *Importer::tensorFor(Operation &Op) {
     std::optional<Indices> Shape = shapeOf(Result);
     if (auto Expand = dyn_cast<tensor::ExpandShapeOp>(Op))
       Shape = sizes(Expand.getMixedOutputShape(), Place);
-    else if (auto List = Op.getOperand(1).getDefiningOp<tensor::FromElementsOp>())
+    else if (auto List =
+                 Op.getOperand(1).getDefiningOp<tensor::FromElementsOp>())
       Shape = sizes(getAsOpFoldResult(List.getElements()), Place);
     else if (!Result.hasStaticShape())
       return unsupported(Op);
@@ -251,7 +258,8 @@ Node *Importer::tensorFor(Operation &Op) {
   if (isa<tensor::FromElementsOp>(Op) && Op.getNumOperands())
     return reshape(concatenate(map_to_vector(Op.getOperands(),
                                              [&](Value V) {
-                                               return G.compute(Place, G.size(1),
+                                               return G.compute(Place,
+                                                                G.size(1),
                                                                 Scalars.at(V));
                                              }),
                                0, Place),

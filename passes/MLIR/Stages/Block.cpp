@@ -81,7 +81,8 @@ void Blocker::sortLoops(Node &Kernel, const Node *As, int &Across) {
   auto Key = [&](unsigned Loop) {
     bool IsInner = Loop >= Kernel.Outer;
     Index Address = IsInner ? Input : Result;
-    return std::tuple(IsInner, IsInner ? int(Loop) == Across : !isPrivate(Kernel, Loop),
+    return std::tuple(IsInner,
+                      IsInner ? int(Loop) == Across : !isPrivate(Kernel, Loop),
                       Address ? -std::abs(stepOf(G, Address, Loop)) : 0, Loop);
   };
   auto Order = to_vector<8>(seq<unsigned>(Kernel.Loops.size()));
@@ -96,7 +97,8 @@ void Blocker::mergeAdjacent(Node &Kernel, const Node *As, int &Across) {
     std::optional<int64_t> Inner = asConstant(Kernel.Loops[Loop + 1]);
     bool IsOuter = Loop < int(Kernel.Outer);
     if (!Inner || Loop + 1 == int(Kernel.Outer) || (IsOuter && Kernel.Target) ||
-        (Loop + 1 == Across && !asConstant(Kernel.Loops[Loop])) || Loop == Across)
+        (Loop + 1 == Across && !asConstant(Kernel.Loops[Loop])) ||
+        Loop == Across)
       continue;
     auto Continues = [&](Index Address) {
       auto Step = strideOf(Address, Loop + 1);
@@ -109,7 +111,8 @@ void Blocker::mergeAdjacent(Node &Kernel, const Node *As, int &Across) {
       bool IsPacked = T->From->Is == Node::Constant && !T->isGather() &&
                       !IsOuter && Across >= 0 && Across < int(Kernel.Outer) &&
                       T->Loops >> Across & 1 && (T->Loops >> Loop & 3) == 3;
-      return IsPacked || Continues(Memory.addressOf(T->From, T->At, Kernel.Loops));
+      return IsPacked ||
+             Continues(Memory.addressOf(T->From, T->At, Kernel.Loops));
     };
     if (Continues(Memory.resultAddress(Kernel, As)) &&
         all_of(Kernel.terms(), Agrees)) {
@@ -134,7 +137,8 @@ Blocker::Candidate Blocker::attempt(Node *N, int Across) {
     }
     for (const Term *T : N->reads())
       Slides |= any_of(T->At, [&](Index Subscript) {
-        return Subscript.isFunctionOfDim(Across) && loopsIn(Subscript) >> N->Outer;
+        return Subscript.isFunctionOfDim(Across) &&
+               loopsIn(Subscript) >> N->Outer;
       });
     Slides |= !isPrivate(*N, Across);
   }
@@ -175,7 +179,8 @@ void Blocker::cutLongSum(Node &N) {
   Linear Each = Linear::of(First);
   if (Length ? Parts < 2
              : Each.Constant || Each.Terms.size() > 1 ||
-                   Each.Terms[0].first != G.batch() || 2 * Sums * G.UsualBatch > Terms ||
+                   Each.Terms[0].first != G.batch() ||
+                   2 * Sums * G.UsualBatch > Terms ||
                    growthOf(productOf(Outer, G.Context)).Power)
     return;
   splitLoop(G, N, N.Outer, Length ? *Length / Parts : Each.Terms[0].second);
@@ -193,10 +198,11 @@ void Blocker::cutLongSum(Node &N) {
   Partial->Shape = N.Loops;
   for (Indices *List : {&Partial->Into, &Partial->Shape})
     std::rotate(List->begin(), List->end() - 1, List->end());
-  N.Body = G.replace(
-      N.Body, Reduce,
-      G.reduce(Reduce->firsts(), G.op(Next.Name, {G.carried(0, Next.Type),
-                                                  G.read(Partial, Partial->Into)})));
+  N.Body =
+      G.replace(N.Body, Reduce,
+                G.reduce(Reduce->firsts(),
+                         G.op(Next.Name, {G.carried(0, Next.Type),
+                                          G.read(Partial, Partial->Into)})));
   visit(Partial);
 }
 
@@ -230,12 +236,15 @@ void Blocker::pack(Node &N, const Term *Read, int Loop) {
   if (makeConstant(G, *Copy))
     return;
   // Strips that lie side by side are taken from a few rows at a time.
-  bool IsDense = strideOf(Memory.addressOf(Read->From, Read->At, N.Loops), Loop) == 1;
+  bool IsDense =
+      strideOf(Memory.addressOf(Read->From, Read->At, N.Loops), Loop) == 1;
   if (size_t Last = Copy->Loops.size() - 1;
-      IsDense && Last > Place && asConstant(simplify(Copy->Loops[Last] % PackedRows)) == 0) {
+      IsDense && Last > Place &&
+      asConstant(simplify(Copy->Loops[Last] % PackedRows)) == 0) {
     splitLoop(G, *Copy, Last, PackedRows);
     Order = to_vector<8>(seq<unsigned>(Last + 2));
-    std::rotate(Order.begin() + Place, Order.begin() + Place + 1, Order.end() - 1);
+    std::rotate(Order.begin() + Place, Order.begin() + Place + 1,
+                Order.end() - 1);
     reorderLoops(G, *Copy, Order);
     Place = Last;
   }
@@ -271,7 +280,8 @@ void Blocker::orderBlocks(Node &N) {
 
   double Waiting = Least / BytesPerCycle, Working = double(Block.Cycles);
   Block.Cycles =
-      int64_t(std::max(Waiting, Working) + 0.3 * std::min(Waiting, Working)) + 50;
+      int64_t(std::max(Waiting, Working) + 0.3 * std::min(Waiting, Working)) +
+      50;
   for (int64_t Count = 1; Count < ManyBlocks && Block.Divided < N.Outer &&
                           isPrivate(N, Block.Divided);
        ++Block.Divided)
@@ -293,7 +303,8 @@ void Blocker::visit(Node *N) {
     bool Suits = Loop < int(N->Outer) ||
                  (Reduce->summand() && Reduce->summand()->Loops >> Loop & 1);
     if (Suits && asConstant(N->Loops[Loop]))
-      if (Candidate Own = attempt(N, Loop); Own.Chosen.Cycles < Best.Chosen.Cycles)
+      if (Candidate Own = attempt(N, Loop);
+          Own.Chosen.Cycles < Best.Chosen.Cycles)
         Best = std::move(Own);
   }
   *N = Best.Kernel;
@@ -307,7 +318,9 @@ void Blocker::visit(Node *N) {
 
 void Blocker::run() {
   // A border, or a scatter's first value, has no say in the layout.
-  auto Follows = [&](Node *N) { return N->inputs().empty() && Memory.rootOf(N) != N; };
+  auto Follows = [&](Node *N) {
+    return N->inputs().empty() && Memory.rootOf(N) != N;
+  };
   std::vector<Node *> All = G.Nodes;
   for (bool Late : {false, true})
     for (Node *N : All)

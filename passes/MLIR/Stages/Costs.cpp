@@ -67,19 +67,20 @@ Model::Model(Graph &G, const Node &N, const Node *As, const Storage &Memory,
     Each.Loops &= IsInner ? ~0U : OuterLoops;
     if (T->Is == Term::Read) {
       Index Address = Memory.addressOf(T->From, T->At, N.Loops);
-      Each.IsDense =
-          !uses(Each, Across) ||
-          (strideOf(Address, Across) == 1 && none_of(T->Operands, [&](auto *X) {
-             return X->Loops >> Across & 1;
-           }));
-      Each.IsFar = IsInner && pointsOf(G, N, InnerLoops) >= 32 &&
-                   std::abs(stepOf(G, Address, N.Loops.size() - 1)) *
-                           bytesOf(T->Type) >= FarBytes;
+      Each.IsDense = !uses(Each, Across) || (strideOf(Address, Across) == 1 &&
+                                             none_of(T->Operands, [&](auto *X) {
+                                               return X->Loops >> Across & 1;
+                                             }));
+      Each.IsFar =
+          IsInner && pointsOf(G, N, InnerLoops) >= 32 &&
+          std::abs(stepOf(G, Address, N.Loops.size() - 1)) * bytesOf(T->Type) >=
+              FarBytes;
       Each.MayPack = IsInner && !foldsLanes() && !T->isGather() &&
                      pointsOf(G, N, T->Loops) <=
                          2.0 * double(G.usual(T->From->elements()));
     }
-    if (T == Reduce || T == N.Body || (T->Is == Term::Read && uses(Each, Across)))
+    if (T == Reduce || T == N.Body ||
+        (T->Is == Term::Read && uses(Each, Across)))
       Widest = std::max(Widest, bytesOf(T->Type));
     Items.push_back(Each);
   }
@@ -117,7 +118,8 @@ bool Model::fitsRegisters(const Blocking &Block) const {
     Operations += Own.IsInner && Own.Of->Is != Term::Read;
   }
   bool IsProduct = Operations <= 2 && Reduce->nexts()[0]->is("arith.addf");
-  return Needed + (IsProduct ? 1 + (For.VectorBytes < 32) : 5) <= For.Registers &&
+  return Needed + (IsProduct ? 1 + (For.VectorBytes < 32) : 5) <=
+             For.Registers &&
          Each * Items.size() <= 800;
 }
 
@@ -128,10 +130,10 @@ double Model::oneBlock(const Blocking &Block, double Rows, double Columns,
   for (const Item &Each : Items) {
     double Copies = (uses(Each, Block.Down) ? Rows : 1) *
                     (uses(Each, Block.Side) ? Columns : 1);
-    double Wide = uses(Each, Across) && Each.Of->Type.getIntOrFloatBitWidth() > 1
-                      ? std::ceil(Used * double(bytesOf(Each.Of->Type)) /
-                                  For.VectorBytes)
-                      : 1;
+    double Wide =
+        uses(Each, Across) && Each.Of->Type.getIntOrFloatBitWidth() > 1
+            ? std::ceil(Used * double(bytesOf(Each.Of->Type)) / For.VectorBytes)
+            : 1;
     if (Each.Of->Is != Term::Read) {
       bool IsFused = Each.Of == Summand && Summand->is("arith.mulf");
       Work[Each.IsInner] += IsFused ? 0 : Copies * Wide * cyclesOf(*Each.Of);
@@ -272,7 +274,8 @@ double trafficOf(Graph &G, const Node &Kernel, const Storage &Memory,
   };
   size_t Level = 0;
   double Repeats = 1;
-  for (; Level + 1 < Order.size() && Total(Level + 1) > 0.6 * double(For.CacheBytes);
+  for (; Level + 1 < Order.size() &&
+         Total(Level + 1) > 0.6 * double(For.CacheBytes);
        ++Level)
     Repeats *= double(divideCeil(G.usual(Kernel.Loops[Order[Level]]),
                                  Block.stepOf(int(Order[Level]))));

@@ -13,7 +13,9 @@ struct Real {
   Graph *G;
   const Term *Of;
 
-  Real operator()(double Value) const { return {G, G->constant(Value, Of->Type)}; }
+  Real operator()(double Value) const {
+    return {G, G->constant(Value, Of->Type)};
+  }
   Real operator[](StringRef Function) const { return {G, G->op(Function, Of)}; }
   [[nodiscard]] Real with(StringRef Name, Real B) const {
     return {G, G->op(Name, {Of, B.Of})};
@@ -96,17 +98,20 @@ const Term *pullBack(const Term &Op, unsigned Operand, Real D) {
   if (Name == "select")
     return D.when(X.Of, Operand == 1).Of;
   if (Name == "extf" || Name == "truncf")
-    return G.op(Name == "extf" ? "arith.truncf" : "arith.extf", D.Of, X.Of->Type);
+    return G.op(Name == "extf" ? "arith.truncf" : "arith.extf", D.Of,
+                X.Of->Type);
   // A tie goes to the constant, and otherwise to the second.
   if (Name.starts_with("max") || Name.starts_with("min")) {
     bool Swaps = bool(X.Of->constant());
     const Term *Wins =
-        (Swaps ? W : X).is(Name.starts_with("max") ? "ogt" : "olt", Swaps ? X : W);
+        (Swaps ? W : X)
+            .is(Name.starts_with("max") ? "ogt" : "olt", Swaps ? X : W);
     return D.when(Wins, Operand == unsigned(Swaps)).Of;
   }
   if (Name == "powf")
-    return Either((D * W * X.with("math.powf", W - W(1))).when(W.is("une", W(0))),
-                  (D * Y * X["math.log"]).when(X.is("une", X(0))));
+    return Either(
+        (D * W * X.with("math.powf", W - W(1))).when(W.is("une", W(0))),
+        (D * Y * X["math.log"]).when(X.is("une", X(0))));
   if (Name == "atan2")
     return Either(D * W / (X * X + W * W), -D * X / (X * X + W * W));
   if (Name == "copysign")
@@ -123,10 +128,9 @@ bool isFlat(const Term &Op, unsigned Operand) {
 }
 } // namespace
 
-std::optional<Cotangents> backpropagate(Graph &G, const Term *Root,
-                                        const Term *Seed,
-                                        function_ref<bool(const Node *)> Matters,
-                                        Location Place) {
+std::optional<Cotangents>
+backpropagate(Graph &G, const Term *Root, const Term *Seed,
+              function_ref<bool(const Node *)> Matters, Location Place) {
   TermList Order = postOrder(Root);
   SmallPtrSet<const Term *, 16> Varying;
   for (const Term *T : Order)

@@ -56,8 +56,16 @@ private:
 };
 
 struct Step {
-  enum Action : uint8_t { Add, Subtract, Multiply, Divide, Root, Reciprocal,
-                          Convert, Other };
+  enum Action : uint8_t {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Root,
+    Reciprocal,
+    Convert,
+    Other
+  };
   const Term *Of;
   Action Does;
   Format As;
@@ -182,7 +190,8 @@ bool Evaluator::isAffordable() const {
   auto IsSlow = [](const Step &S) {
     return S.Does == Step::Other && S.Of->Is == Term::Op && !S.Of->constant();
   };
-  return Points * double(Steps.size()) * (N.Body->Reduction ? 16 : 1) < MaxSteps &&
+  return Points * double(Steps.size()) * (N.Body->Reduction ? 16 : 1) <
+             MaxSteps &&
          Points * double(count_if(Steps, IsSlow)) < MaxFolds;
 }
 
@@ -241,7 +250,8 @@ bool Evaluator::take(ArrayRef<unsigned> Order) {
         return false;
       continue;
     }
-    double X = Cells[S.Operands.front()].Real, Y = Cells[S.Operands.back()].Real;
+    double X = Cells[S.Operands.front()].Real,
+           Y = Cells[S.Operands.back()].Real;
     double Result = S.Does == Step::Multiply     ? X * Y
                     : S.Does == Step::Add        ? X + Y
                     : S.Does == Step::Subtract   ? X - Y
@@ -256,12 +266,13 @@ bool Evaluator::take(ArrayRef<unsigned> Order) {
 
 bool Evaluator::run(MutableArrayRef<char> Result) {
   Tabulated Position(
-      simplify(positionOf(N.Into, N.Shape, N.Element.getContext()), N.Loops), Sizes);
+      simplify(positionOf(N.Into, N.Shape, N.Element.getContext()), N.Loops),
+      Sizes);
   const Step &Last = Steps.back();
   return forEachPoint(Point, Sizes, 0, N.Outer, [&] {
     bool Done = take(Outside);
-    storeCell(Cells.back(), &Result[Position.at(Point) * Last.Bytes],
-              Last.As, Last.Bytes);
+    storeCell(Cells.back(), &Result[Position.at(Point) * Last.Bytes], Last.As,
+              Last.Bytes);
     return Done;
   });
 }

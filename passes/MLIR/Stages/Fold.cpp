@@ -68,7 +68,8 @@ const Term *precompute(Graph &G, const Node &N, const Term *T) {
       At.push_back(getAffineDimExpr(Loop, G.Context));
     }
   Node *Table = G.compute(N.Place, Shape, G.substitute(T, With, Shape));
-  return !Table->inputs().empty() && isCompact(G, *Table) && makeConstant(G, *Table)
+  return !Table->inputs().empty() && isCompact(G, *Table) &&
+                 makeConstant(G, *Table)
              ? G.read(Table, At)
              : T;
 }
@@ -84,7 +85,6 @@ void precomputeFixedParts(Graph &G, Node &N) {
     N.Body = G.replace(N.Body, T, precompute(G, N, T));
 }
 
-
 void foldPieces(Graph &G, Node &N) {
   if (!asConstant(N.elements()) ||
       any_of(N.inputs(), [](Node *In) { return In->Is != Node::Constant; }))
@@ -96,10 +96,12 @@ void foldPieces(Graph &G, Node &N) {
     Indices At = digitsOf(getAffineDimExpr(0, G.Context), Each.Of->Shape);
     for (auto [Subscript, Offset] : zip(At, Each.Offsets))
       Subscript = Subscript + Offset;
-    Index Position = simplify(positionOf(At, N.Shape, G.Context), G.size(Count));
+    Index Position =
+        simplify(positionOf(At, N.Shape, G.Context), G.size(Count));
     const char *From = Each.Of->bytes().data();
     for (int64_t Next = 0; Next < Count; ++Next)
-      memcpy(&Bytes[valueAt(Position, 1, Next) * Size], From + Next * Size, Size);
+      memcpy(&Bytes[valueAt(Position, 1, Next) * Size], From + Next * Size,
+             Size);
   }
   N = *G.constant(N.Place, N.Element, N.Shape, Bytes);
 }
@@ -110,7 +112,8 @@ void foldConstants(Graph &G) {
     if (N->Is == Node::Assemble) {
       // A border is quicker to fill than to copy, unless all of it is constant.
       if (all_of(N->inputs(), [](Node *In) {
-            return In->Is == Node::Constant || (In->Body && In->Body->constant());
+            return In->Is == Node::Constant ||
+                   (In->Body && In->Body->constant());
           }))
         for (Node *In : N->inputs())
           makeConstant(G, *In);

@@ -65,8 +65,8 @@ bool Fuser::isWorthTaking(const Term *Read, const Node &Into, Round Now) const {
   for (const Term *T : From.terms()) {
     Cycles += T->Is == Term::Read ? 0 : cyclesOf(*T);
     Large += T->Is == Term::Read &&
-             (T->isGather() || 2 * G.usual(T->From->elements()) >
-                                   G.usual(From.elements()));
+             (T->isGather() ||
+              2 * G.usual(T->From->elements()) > G.usual(From.elements()));
   }
   return Now == Round::Cheap && Cycles <= MaxRepeatedCycles && Large <= 1 &&
          !is_contained(G.Results, &From);

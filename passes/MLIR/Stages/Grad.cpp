@@ -62,7 +62,8 @@ void Differentiator::send(const Term *Read, const Term *Cotangent,
   uint32_t Own = Made.Target->Loops;
   for (bool Mentioned : {true, false})
     for (unsigned Loop = 0; Loop < Made.Loops.size(); ++Loop)
-      if (bool(Own >> Loop & 1) == Mentioned && asConstant(Made.Loops[Loop]) != 1)
+      if (bool(Own >> Loop & 1) == Mentioned &&
+          asConstant(Made.Loops[Loop]) != 1)
         Order.push_back(Loop);
   reorderLoops(G, Made, Order);
   Made.Outer = popcount(Own);
@@ -103,14 +104,16 @@ const Term *Differentiator::inTermsOfResult(const Term *Cotangent) {
   bool Clips = Sides.size() == 2 && Sides[1]->constant() &&
                (Body->is("arith.maximumf") || Body->is("arith.select"));
   for (StringRef Predicate : {"ogt", "ugt"})
-    if (const Term *Test = Clips ? G.compare(Predicate, Sides[0], Sides[1]) : nullptr;
+    if (const Term *Test =
+            Clips ? G.compare(Predicate, Sides[0], Sides[1]) : nullptr;
         Test && (Body->Operands.size() == 2 || Body->Operands[0] == Test))
       Cotangent =
           G.replace(Cotangent, Test, G.compare(Predicate, Result, Sides[1]));
   return G.replace(Cotangent, Body, Result);
 }
 
-bool Differentiator::sendAll(const Term *Root, const Term *Seed, Extents Loops) {
+bool Differentiator::sendAll(const Term *Root, const Term *Seed,
+                             Extents Loops) {
   std::optional<Cotangents> All = partials(Root, Seed);
   for (auto [Read, Cotangent] : All.value_or(Cotangents()))
     send(Read, inTermsOfResult(Cotangent), Loops);
@@ -166,12 +169,13 @@ bool Differentiator::throughSteps(const Term *Seed) {
     append_range(All, Inner);
     auto Moved = [&](const Term *T) {
       return G.rewrite(G.substitute(T, With, All), [&](const Term *X) {
-        return X->Is == Term::Carried ? G.carried(X->Variable + Count, X->Type) : X;
+        return X->Is == Term::Carried ? G.carried(X->Variable + Count, X->Type)
+                                      : X;
       });
     };
     auto StepAt = [&](unsigned First) {
-      return G.number(
-          positionOf(loopsFrom(First, Inner.size(), G.Context), Inner, G.Context));
+      return G.number(positionOf(loopsFrom(First, Inner.size(), G.Context),
+                                 Inner, G.Context));
     };
     Type Wide = Float64Type::get(G.Context);
     auto Widened = [&](const Term *T) {
@@ -179,16 +183,17 @@ bool Differentiator::throughSteps(const Term *Seed) {
     };
     TermList Firsts, Nexts;
     for (auto [Number, Row] : enumerate(Slopes)) {
-      Firsts.push_back(
-          G.constant(Own->Is == Term::Carried && Own->Variable == Number, Wide));
+      Firsts.push_back(G.constant(
+          Own->Is == Term::Carried && Own->Variable == Number, Wide));
       const Term *Sum = G.constant(0, Wide);
       for (auto [Leaf, Slope] : Row) {
         const Term *More = Widened(Moved(Slope));
         if (Leaf->Is == Term::Carried)
           More = G.op("arith.mulf", {More, G.carried(Leaf->Variable, Wide)});
         else if (Leaf == Own)
-          More = G.select(G.compare("eq", StepAt(Outer), StepAt(Outside.size())),
-                          More, G.constant(0, Wide));
+          More =
+              G.select(G.compare("eq", StepAt(Outer), StepAt(Outside.size())),
+                       More, G.constant(0, Wide));
         else
           continue;
         Sum = G.op("arith.addf", {Sum, More});
@@ -197,17 +202,20 @@ bool Differentiator::throughSteps(const Term *Seed) {
     }
     append_range(Firsts, Reduce->firsts());
     append_range(Nexts, map_range(Reduce->nexts(), Moved));
-    const Term *Slope = G.op("arith.mulf", {Widened(Seed), G.reduce(Firsts, Nexts)});
+    const Term *Slope =
+        G.op("arith.mulf", {Widened(Seed), G.reduce(Firsts, Nexts)});
     return G.readAll(G.compute(
         Current->Place, Outside,
-        Own->Type == Wide ? Slope : G.op("arith.truncf", Slope, Own->Type), Inner));
+        Own->Type == Wide ? Slope : G.op("arith.truncf", Slope, Own->Type),
+        Inner));
   };
   for (const Term *Read : make_first_range(Reads))
     send(Read, Run(Read, Current->Loops), Current->Loops);
   return all_of(enumerate(Reduce->firsts()), [&](auto Each) {
     const Term *First = Each.value();
     return !isa<FloatType>(First->Type) ||
-           sendAll(First, Run(G.carried(Each.index(), First->Type), Current->Shape),
+           sendAll(First,
+                   Run(G.carried(Each.index(), First->Type), Current->Shape),
                    Current->Shape);
   });
 }
@@ -287,8 +295,8 @@ LogicalResult differentiate(Graph &G, ArrayRef<unsigned> Arguments,
       return emitError(Place) << "there is no argument " << Number
                               << "; they are counted from 0";
     if (!isa<FloatType>(G.Arguments[Number]->Element))
-      return emitError(Place)
-             << "argument " << Number << " holds integers, which have no gradient";
+      return emitError(Place) << "argument " << Number
+                              << " holds integers, which have no gradient";
     if (is_contained(Chosen, G.Arguments[Number]))
       return emitError(Place) << "argument " << Number << " is named twice";
     Chosen.push_back(G.Arguments[Number]);

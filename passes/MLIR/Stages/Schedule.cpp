@@ -99,8 +99,8 @@ private:
     Report.set(Name, Builder(G.Context).getF64FloatAttr(Value));
   }
   Expected<Plan> scheduleAfresh(const TaskGraph &Own) const {
-    return heddle::schedule(
-        Own, Cores, {.Scheduler = Options.Scheduler, .Effort = Effort});
+    return heddle::schedule(Own, Cores,
+                            {.Scheduler = Options.Scheduler, .Effort = Effort});
   }
 
   Graph &G;
@@ -115,8 +115,9 @@ private:
 TaskId Planner::imageOf(TaskId Backward, const Pass &Forward) const {
   const Tasks::Part &Own = Whole.Parts[Backward];
   const Node *Image = Images.at(Own.Of);
-  return Forward.Numbers.at(FirstParts.at(Image) +
-                            Own.Number * Image->Slots.size() / Own.Of->Slots.size());
+  return Forward.Numbers.at(FirstParts.at(Image) + Own.Number *
+                                                       Image->Slots.size() /
+                                                       Own.Of->Slots.size());
 }
 
 /// Keeps each backward task's processor and its place in the order, and starts
@@ -136,8 +137,9 @@ double Planner::follow(const Pass &Backward, ArrayRef<Placement> Wanted,
     auto Own = Backward.Numbers.find(T);
     if (Own != Backward.Numbers.end())
       Whole.Parts[T].slot().Processor = Wanted[Own->second].Processor;
-    Next.emplace(Own == Backward.Numbers.end() ? double(Whole.Parts[T].slot().Start)
-                                               : From + Wanted[Own->second].Start,
+    Next.emplace(Own == Backward.Numbers.end()
+                     ? double(Whole.Parts[T].slot().Start)
+                     : From + Wanted[Own->second].Start,
                  T);
   };
   for (TaskId T = 0; T < Whole.All.size(); ++T)
@@ -153,7 +155,8 @@ double Planner::follow(const Pass &Backward, ArrayRef<Placement> Wanted,
     double Start = Free[Own.Processor];
     for (const Edge *Each : Incoming[T]) {
       bool IsNear = Whole.Parts[Each->From].slot().Processor == Own.Processor;
-      Start = std::max(Start, Whole.finishOf(Each->From) + (IsNear ? 0 : Each->Cost));
+      Start = std::max(Start,
+                       Whole.finishOf(Each->From) + (IsNear ? 0 : Each->Cost));
     }
     if (Backward.Numbers.contains(T))
       Own.Start = int64_t(Start);
@@ -168,7 +171,8 @@ double Planner::follow(const Pass &Backward, ArrayRef<Placement> Wanted,
 Error Planner::run() {
   for (auto [Id, Part] : enumerate(Whole.Parts))
     FirstParts.try_emplace(Part.Of, Id);
-  Pass Forward(Whole, /*IsBackward=*/false), Backward(Whole, /*IsBackward=*/true);
+  Pass Forward(Whole, /*IsBackward=*/false),
+      Backward(Whole, /*IsBackward=*/true);
   for (Task &Each : Forward.All)
     Each.BackwardCost = 0;
   for (TaskId T : Backward.Members)
@@ -200,7 +204,8 @@ Error Planner::run() {
       // The parts of one kernel are to run side by side, even if their images
       // were too few, or took turns.
       ArrayRef<Placement> Siblings = ArrayRef(Mirrored).take_back(Own.Number);
-      while (any_of(Siblings, [&](Placement P) { return P.Processor == At.Processor; }))
+      while (any_of(Siblings,
+                    [&](Placement P) { return P.Processor == At.Processor; }))
         At.Processor = (At.Processor + 1) % Cores.size();
       Mirrored.push_back(At);
     }

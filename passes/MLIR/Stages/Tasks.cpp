@@ -23,7 +23,8 @@ void narrow(const Graph &G, Tasks::Part Own, Indices &With, Indices &Loops) {
   int64_t First = *Count * Own.Number / Parts;
   int64_t Last = std::max(First, *Count * (Own.Number + 1) / Parts - 1);
   for (unsigned Loop = 0; Loop < N.Block->Divided; ++Loop) {
-    int64_t Step = N.Block->stepOf(int(Loop)), Length = *asConstant(N.Loops[Loop]);
+    int64_t Step = N.Block->stepOf(int(Loop)),
+            Length = *asConstant(N.Loops[Loop]);
     *Count /= divideCeilSigned(Length, Step);
     int64_t Low = First / *Count, High = Last / *Count;
     With[Loop] = With[Loop] + Low * Step;
@@ -42,7 +43,8 @@ Box boxOf(const Graph &G, Tasks::Part Own, ArrayRef<Index> At) {
   for (Index Subscript : At) {
     Subscript = substitute(Subscript, With, Loops);
     auto Bound = [&](End Which, double Otherwise) {
-      std::optional<int64_t> Known = asConstant(boundOf(Subscript, Which, Loops));
+      std::optional<int64_t> Known =
+          asConstant(boundOf(Subscript, Which, Loops));
       return Known ? double(*Known) : Otherwise;
     };
     Reached.emplace_back(Bound(End::Least, 0), Bound(End::Most, INFINITY));
@@ -99,18 +101,22 @@ Tasks::Tasks(const Graph &G) {
                          : boxOf(G, New, Memory.inRoot(Read->From, Read->At));
         const auto &Earlier = Writers[Read->From];
         for (const auto &[From, Written] : Earlier)
-          if (double Shared = overlap(G, Needed, Written, *Memory.rootOf(Read->From));
+          if (double Shared =
+                  overlap(G, Needed, Written, *Memory.rootOf(Read->From));
               Shared > 0)
             Edges.push_back(
                 {From, Id,
                  SignalCycles +
-                     std::floor(std::min(Shared * double(bytesOf(Read->Type)) / BytesPerCycle,
-                                         std::min(All[From].Cost, All[Id].Cost) / 8))});
+                     std::floor(std::min(
+                         Shared * double(bytesOf(Read->Type)) / BytesPerCycle,
+                         std::min(All[From].Cost, All[Id].Cost) / 8))});
         Use(Read->From, /*Writes=*/false);
       }
       Use(N, /*Writes=*/true);
       // A border that nobody reads would be left to the end, with its buffer.
-      Own.emplace_back(Id, N->Target || N->reads().empty() ? Box() : boxOf(G, New, Memory.inRoot(N, N->Into)));
+      Own.emplace_back(Id, N->Target || N->reads().empty()
+                               ? Box()
+                               : boxOf(G, New, Memory.inRoot(N, N->Into)));
     }
     Writers[N] = std::move(Own);
   }
@@ -161,7 +167,8 @@ Expected<TaskGraph> Tasks::withReuse() const {
   Plan Given = plan();
   ProcessorId Last = 0;
   for (const Placement &Each : Given.Tasks)
-    Last = std::max<ProcessorId>(Last, std::min<size_t>(Each.Processor, MaxProcessors - 1));
+    Last = std::max<ProcessorId>(
+        Last, std::min<size_t>(Each.Processor, MaxProcessors - 1));
   if (Error Failure = verifyPlan(*Made, Machine::uniform(Last + 1), Given))
     return Failure;
   return Made;
