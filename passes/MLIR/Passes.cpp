@@ -123,9 +123,14 @@ LogicalResult block(Graph &G, const PipelineOptions &Options, Location Place) {
     return emitError(Place) << "the batch size must be from 1 to " << MaxBatch;
   G.UsualBatch = G.hasBatch() ? Options.UsualBatch : 1;
   Target For;
-  if (is_contained(*Features, "+avx512f"))
+  // A named processor's list leaves out the features that others imply.
+  auto Has = [&](StringRef Family) {
+    return any_of(*Features,
+                  [&](StringRef Each) { return Each.starts_with(Family); });
+  };
+  if (Has("+avx512"))
     For = {64, 32, 1 << 20};
-  else if (is_contained(*Features, "+avx"))
+  else if (Has("+avx"))
     For.VectorBytes = 32;
   chooseBlocks(G, For);
   return success();

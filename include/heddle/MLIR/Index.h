@@ -4,6 +4,7 @@
 #define HEDDLE_MLIR_INDEX_H
 
 #include "mlir/IR/AffineExpr.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 #include <optional>
 
