@@ -3,7 +3,8 @@
 
 build=${HEDDLE_BUILD_DIR:-build}
 
-# Installs those packages of tools/packages.txt that are missing.
+# install_packages [PACKAGE...]: those and tools/packages.txt's, if they are missing.
+# shellcheck disable=SC2120
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then
     echo "This system has no dpkg: install the equivalents of tools/packages.txt yourself." >&2
@@ -13,7 +14,7 @@ install_packages() {
   while read -r package; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
       missing+=("$package")
-  done < <(grep -v -e '^#' -e '^[[:space:]]*$' tools/packages.txt)
+  done < <(grep -v -e '^#' -e '^[[:space:]]*$' tools/packages.txt && for package; do echo "$package"; done)
   ((${#missing[@]})) || return 0
 
   echo "Installing ${missing[*]}"
