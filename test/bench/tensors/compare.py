@@ -56,6 +56,18 @@ def start_pytorch(stem: Path, _: Arrays, threads: int) -> Call:
     return call
 
 
+def start_onednn(stem: Path, _: Arrays, threads: int) -> Call:
+    """Through PyTorch, with packed weights, and with oneDNN's own layouts between the layers."""
+    import networks
+    import torch
+    from torch.utils import mkldnn
+
+    torch.set_num_threads(threads)
+    case = networks.make(stem.name)
+    module = mkldnn.to_mkldnn(case.module.requires_grad_(False))
+    return lambda: [module(case.inputs[0].to_mkldnn()).to_dense().detach().numpy()]
+
+
 def start_onnxruntime(stem: Path, inputs: Arrays, threads: int) -> Call:
     import onnxruntime
 
@@ -79,6 +91,7 @@ CONTENDERS = {
     "pytorch": start_pytorch,
     "onnxruntime": start_onnxruntime,
     "iree": start_iree,
+    "onednn": start_onednn,
 }
 
 
@@ -163,7 +176,7 @@ def compare(stem: Path, options: argparse.Namespace) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="from networks.py, or from torchvision")
-    parser.add_argument("-c", "--contenders", default=",".join(CONTENDERS))
+    parser.add_argument("-c", "--contenders", default=",".join(list(CONTENDERS)[:-1]))
     parser.add_argument("-r", "--rounds", type=int, default=5)
     parser.add_argument("-t", "--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--heddle", default=ROOT / "build/bin/heddle")

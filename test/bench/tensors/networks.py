@@ -140,7 +140,20 @@ TRAINING: dict[str, Callable[[], Case]] = {
 }
 
 
+def repeated(layer: Callable[[], nn.Module], *shape: int) -> Case:
+    return Case(nn.Sequential(*(layer() for _ in range(8))).eval(), [torch.randn(shape)])
+
+
+KERNELS: dict[str, Callable[[], Case]] = {
+    "conv-wide": lambda: repeated(lambda: nn.Conv2d(64, 64, 3, padding=1), 1, 64, 56, 56),
+    "conv-deep": lambda: repeated(lambda: nn.Conv2d(512, 512, 3, padding=1), 1, 512, 7, 7),
+    "pointwise": lambda: repeated(lambda: nn.Conv2d(256, 256, 1), 1, 256, 28, 28),
+    "depthwise": lambda: repeated(lambda: nn.Conv2d(96, 96, 3, 1, 1, groups=96), 1, 96, 56, 56),
+    "product": lambda: repeated(lambda: nn.Linear(768, 768), 128, 768),
+}
+
+
 def make(name: str) -> Case:
     """One of those above, or any of torchvision's."""
     torch.manual_seed(0)
-    return {**INFERENCE, **TRAINING}.get(name, lambda: vision(name))()
+    return {**INFERENCE, **TRAINING, **KERNELS}.get(name, lambda: vision(name))()
