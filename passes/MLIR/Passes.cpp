@@ -121,7 +121,11 @@ LogicalResult block(Graph &G, const PipelineOptions &Options, Location Place) {
     return emitError(Place, toString(Features.takeError()));
   if (Options.UsualBatch < 1 || Options.UsualBatch > MaxBatch)
     return emitError(Place) << "the batch size must be from 1 to " << MaxBatch;
-  G.UsualBatch = G.hasBatch() ? Options.UsualBatch : 1;
+  std::optional<int64_t> Batch =
+      G.nearestBatch(G.hasBatch() ? Options.UsualBatch : 1);
+  if (!Batch)
+    return emitError(Place, "no batch size suits all of its operations");
+  G.UsualBatch = *Batch;
   Target For;
   // A named processor's list leaves out the features that others imply.
   auto Has = [&](StringRef Family) {

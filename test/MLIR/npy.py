@@ -10,7 +10,7 @@ from itertools import count, cycle, islice
 from math import prod
 from pathlib import Path
 
-CODES = {"f4": "f", "f8": "d", "f2": "e", "b1": "B", "u1": "B", "i1": "b", "i4": "i", "i8": "q"}
+CODES = {"f4": "f", "f8": "d", "f2": "e", "b1": "B", "i1": "b", "i4": "i", "i8": "q"}
 
 
 def write(path: str, kind: str, sizes: str, *given: str) -> None:

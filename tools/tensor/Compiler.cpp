@@ -147,7 +147,13 @@ Compiler::Compiler(const CompileFlags &Flags)
     if (At && At.getLine())
       OS << printable(At.getFilename()) << ':' << At.getLine() << ':'
          << At.getColumn() << ": ";
-    OS << printable(StringRef(Note.str()).take_front(MaxMessage));
+    std::string Text = Note.str().substr(0, MaxMessage);
+    if (StringRef Op =
+            StringRef(Text).split("not found for custom op '").second;
+        !Op.empty())
+      Text = ("the operation '" + Op.split('\'').first + "' is not supported")
+                 .str();
+    OS << printable(Text);
   });
 }
 

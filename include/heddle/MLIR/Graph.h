@@ -101,7 +101,9 @@ class Graph : public Terms {
 public:
   using Terms::Terms;
 
-  Node *add(Node New) { return Nodes.emplace_back(&Owned.emplace_back(New)); }
+  Node *add(Node New) {
+    return Nodes.emplace_back(&Owned.emplace_back(std::move(New)));
+  }
   /// One outer loop for each dimension, and then the inner ones.
   Node *compute(mlir::Location Place, Extents Shape, const Term *Body,
                 Extents Inner = {});
@@ -116,6 +118,8 @@ public:
   /// Drops the nodes that nothing needs, and puts each after its inputs.
   void tidy();
   [[nodiscard]] bool hasBatch() const;
+  /// Among those that meet the requirements.
+  [[nodiscard]] std::optional<int64_t> nearestBatch(int64_t Wanted) const;
   [[nodiscard]] Index batch() const {
     return mlir::getAffineSymbolExpr(0, Context);
   }

@@ -14,8 +14,9 @@ namespace heddle::tensors {
 /// own, and every subscript is proved, or checked, to be within its tensor.
 mlir::LogicalResult importFunction(mlir::func::FuncOp Function, Graph &G);
 
-/// Adds the gradients of the first result, which must be one number, to the
-/// results: for those arguments, or for each floating-point one.
+/// Adds the gradients of the loss to the results: for those arguments, or for
+/// each floating-point one. The loss is the first result that is a
+/// floating-point scalar, or else the first, if that has one element.
 mlir::LogicalResult differentiate(Graph &G, llvm::ArrayRef<unsigned> Arguments,
                                   mlir::Location Place);
 

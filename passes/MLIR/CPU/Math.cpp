@@ -1,6 +1,9 @@
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "heddle/MLIR/Emit.h"
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
@@ -20,7 +23,32 @@ static void applyTo(ModuleOp Module, StringRef Prefix,
           GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
+/// MLIR's polynomial takes a subnormal number for the least normal one.
+static void scaleSubnormals(Operation *Log, double OfTwo) {
+  ImplicitLocOpBuilder B(Log->getLoc(), Log);
+  Value X = Log->getOperand(0), Y = Log->getResult(0);
+  auto Constant = [&](double Value) {
+    return createScalarOrSplatConstant(B, B.getLoc(), X.getType(),
+                                       APFloat(float(Value)));
+  };
+  Value IsTiny = arith::CmpFOp::create(B, arith::CmpFPredicate::OLT, X,
+                                       Constant(0x1p-126));
+  auto Either = [&](double Then, double Else) {
+    Value First = Constant(Then);
+    return arith::SelectOp::create(B, IsTiny, First, Constant(Else));
+  };
+  Log->setOperand(0, arith::MulFOp::create(B, X, Either(0x1p24, 1)));
+  B.setInsertionPointAfter(Log);
+  auto Corrected = arith::SubFOp::create(B, Y, Either(24 * OfTwo, 0));
+  Y.replaceAllUsesExcept(Corrected, Corrected);
+}
+
 void approximateMath(ModuleOp Module) {
+  Module.walk([](Operation *Op) {
+    if (isa<math::LogOp, math::Log2Op>(Op) &&
+        getElementTypeOrSelf(Op->getResult(0)).isF32())
+      scaleSubnormals(Op, isa<math::LogOp>(Op) ? llvm::numbers::ln2 : 1);
+  });
   RewritePatternSet Polynomials(Module.getContext()),
       Calls(Module.getContext());
   // These are for f32 only. MLIR's sine and cosine lose digits away from 0.

@@ -90,6 +90,17 @@ void Graph::tidy() {
   Nodes.assign(Sorted.begin(), Sorted.end());
 }
 
+std::optional<int64_t> Graph::nearestBatch(int64_t Wanted) const {
+  for (int64_t Gap = 0; Gap < MaxBatch; ++Gap)
+    for (int64_t Size : {Wanted + Gap, Wanted - Gap})
+      if (Size >= 1 && Size <= MaxBatch &&
+          all_of(Requirements, [&](const Requirement &Each) {
+            return valueAt(Each.NonNegative, Size) >= 0;
+          }))
+        return Size;
+  return std::nullopt;
+}
+
 bool Graph::hasBatch() const {
   return any_of(Arguments, [](Node *N) { return !asConstant(N->elements()); });
 }

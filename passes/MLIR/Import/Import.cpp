@@ -8,7 +8,7 @@ using namespace mlir;
 namespace heddle::tensors {
 
 constexpr double MaxElements = 1LL << 36;
-constexpr size_t MaxRank = 10;
+constexpr size_t MaxRank = MaxLoops;
 
 std::nullptr_t unsupported(Operation &Op) {
   emitError(Op.getLoc()) << "the operation '" << Op.getName()

@@ -53,6 +53,7 @@ private:
   Node *reshape(Node *From, Extents Shape, mlir::Location Place);
   Node *generate(mlir::Block &Body, Extents Shape, mlir::Location Place);
   Node *slice(mlir::Operation &Op);
+  Node *pad(mlir::Operation &Op);
   Node *insert(Node *Piece, Node *Into, Extents Offsets, Extents Strides,
                mlir::Location Place);
   Node *surround(Node *Piece, Extents Offsets, Node *Rest,

@@ -158,9 +158,19 @@ const Term *Importer::arithmetic(Operation &Op, TermList Operands) {
   // The processor would trap.
   if (Result.isInteger() && (Name.contains("div") || Name.starts_with("rem"))) {
     const Term *Holds = G.compare("ne", Operands[1], G.constant(0, Result));
-    Operands[1] = G.select(Holds, Operands[1], G.constant(1, Result));
+    const Term *One = G.constant(1, Result), *Safe = Operands[1];
+    // The least number over -1 wraps round to itself.
+    if (Name.ends_with("si") &&
+        (!Safe->constant() || Safe == G.constant(-1, Result))) {
+      const Term *Least = G.constant(IntegerAttr::get(
+          Result, APInt::getSignedMinValue(Result.getIntOrFloatBitWidth())));
+      Safe = G.select(
+          G.op("arith.andi", {G.compare("eq", Operands[0], Least),
+                              G.compare("eq", Safe, G.constant(-1, Result))}),
+          One, Safe);
+    }
     Operands[1] = G.check(
-        Operands[1],
+        G.select(Holds, Safe, One),
         Reached ? G.select(Reached, Holds, G.constant(1, Holds->Type)) : Holds,
         "an integer is divided by zero");
   }

@@ -172,6 +172,31 @@ Node *Importer::slice(Operation &Op) {
   return Read ? G.compute(Place, Loops, Read) : nullptr;
 }
 
+Node *Importer::pad(Operation &Op) {
+  auto Pad = cast<tensor::PadOp>(Op);
+  Location Place = Op.getLoc();
+  Node *From = Tensors.at(Pad.getSource());
+  auto Low = sizes(Pad.getMixedLowPad(), Place);
+  auto High = Low ? sizes(Pad.getMixedHighPad(), Place) : std::nullopt;
+  if (!High)
+    return nullptr;
+  // A negative padding crops.
+  Indices Shape, Kept, At = loopsFrom(0, Low->size(), G.Context);
+  for (auto [Before, Size, After, Loop] : zip(*Low, From->Shape, *High, At)) {
+    auto Cut = [](Index By) {
+      return std::max<int64_t>(-asConstant(By).value_or(0), 0);
+    };
+    Shape.push_back(simplify(Before + Size + After));
+    Kept.push_back(simplify(Size - Cut(Before) - Cut(After)));
+    Loop = Loop + Cut(Before);
+    Before = Before + Cut(Before);
+  }
+  if (Kept != From->Shape)
+    From = filled(Place, Kept, G.read(From, At));
+  Node *Rest = From ? generate(Pad.getRegion().front(), Shape, Place) : nullptr;
+  return Rest ? surround(From, *Low, Rest, Place) : nullptr;
+}
+
 Node *Importer::concatenate(ArrayRef<Node *> Pieces, unsigned Dimension,
                             Location Place) {
   Node Whole{Node::Assemble, Pieces[0]->Element, Pieces[0]->Shape, Place};
@@ -241,16 +266,8 @@ Node *Importer::tensorFor(Operation &Op) {
   }
   if (isa<tensor::ExtractSliceOp, tensor::InsertSliceOp>(Op))
     return slice(Op);
-  if (auto Pad = dyn_cast<tensor::PadOp>(Op)) {
-    auto Low = sizes(Pad.getMixedLowPad(), Place);
-    auto Shape = Low ? sizes(Pad.getMixedHighPad(), Place) : std::nullopt;
-    if (!Shape)
-      return nullptr;
-    for (auto [Size, Before, Own] : zip(*Shape, *Low, From->Shape))
-      Size = simplify(Before + Own + Size);
-    Node *Rest = generate(Pad.getRegion().front(), *Shape, Place);
-    return Rest ? surround(From, *Low, Rest, Place) : nullptr;
-  }
+  if (isa<tensor::PadOp>(Op))
+    return pad(Op);
   if (auto Concat = dyn_cast<tensor::ConcatOp>(Op))
     return concatenate(
         map_to_vector(Op.getOperands(), [&](Value V) { return Tensors.at(V); }),

@@ -74,6 +74,18 @@ Rule ruleFor(StringRef Name) {
   return Rules.lookup(Name);
 }
 
+/// Whether it is a maximum or a minimum of two tensors, however spelt.
+bool choosesBetweenTensors(const Term &Op) {
+  ArrayRef<const Term *> Sides = ArrayRef(Op.Operands).take_back(2);
+  if (Sides.size() != 2 || Sides[0]->constant() || Sides[1]->constant())
+    return false;
+  if (Op.is("arith.select"))
+    return Op.Operands[0]->is("arith.cmpf") &&
+           std::ranges::is_permutation(Op.Operands[0]->Operands, Sides);
+  return Op.Name.getValue().starts_with("arith.max") ||
+         Op.Name.getValue().starts_with("arith.min");
+}
+
 /// The cotangent of one operand. Null if there is no rule.
 const Term *pullBack(const Term &Op, unsigned Operand, Real D) {
   Graph &G = *D.G;
@@ -100,7 +112,7 @@ const Term *pullBack(const Term &Op, unsigned Operand, Real D) {
   if (Name == "extf" || Name == "truncf")
     return G.op(Name == "extf" ? "arith.truncf" : "arith.extf", D.Of,
                 X.Of->Type);
-  // A tie goes to the constant, and otherwise to the second.
+  // A tie with a constant goes to the constant.
   if (Name.starts_with("max") || Name.starts_with("min")) {
     bool Swaps = bool(X.Of->constant());
     const Term *Wins =
@@ -117,6 +129,23 @@ const Term *pullBack(const Term &Op, unsigned Operand, Real D) {
   if (Name == "copysign")
     return (D * X(1).with(Op.Name, X) * X(1).with(Op.Name, W)).Of;
   return nullptr;
+}
+
+/// Exporters spell smooth functions with parts that have kinks, or overflow.
+const Term *pullBackSafely(const Term &Op, unsigned Operand, Real D) {
+  Real More{D.G, pullBack(Op, Operand, D)};
+  if (!More.Of || Op.Is != Term::Op)
+    return More.Of;
+  // ELU is max(0, x) + exp(min(0, x)) - 1, whose slope at 0 needs the halves.
+  if (choosesBetweenTensors(Op))
+    return D.G->select(
+        D.G->compare("oeq", Op.Operands.end()[-2], Op.Operands.back()),
+        (D * D(0.5)).Of, More.Of);
+  // What has no effect passes none on, even through an infinite slope, as
+  // exp's is in 1 / (1 + exp(100)).
+  bool MayBeSteep = Op.Name.getValue().starts_with("math.") ||
+                    (Op.is("arith.divf") && !Op.Operands[1]->constant());
+  return MayBeSteep ? More.when(D.is("une", D(0))).Of : More.Of;
 }
 
 /// Whether the derivative by that operand is 0 wherever there is one.
@@ -154,7 +183,7 @@ backpropagate(Graph &G, const Term *Root, const Term *Seed,
     for (auto [Number, Operand] : enumerate(T->Operands)) {
       if (!Varying.contains(Operand) || isFlat(*T, Number))
         continue;
-      const Term *More = pullBack(*T, Number, {&G, Own});
+      const Term *More = pullBackSafely(*T, Number, {&G, Own});
       if (!More) {
         emitError(Place) << "'" << T->Name.getValue() << "' has no derivative";
         return std::nullopt;

@@ -12,7 +12,7 @@ namespace {
 class Differentiator {
 public:
   explicit Differentiator(Graph &G) : G(G) {}
-  LogicalResult run(ArrayRef<Node *> Arguments);
+  LogicalResult run(Node *Loss, ArrayRef<Node *> Arguments);
 
 private:
   Node *total(Node *Of);
@@ -247,7 +247,7 @@ bool Differentiator::visit(Node *Cotangent) {
              : throughSteps(Seed);
 }
 
-LogicalResult Differentiator::run(ArrayRef<Node *> Arguments) {
+LogicalResult Differentiator::run(Node *Loss, ArrayRef<Node *> Arguments) {
   std::vector<Node *> Forward = G.Nodes;
   Varying.insert_range(Arguments);
   for (auto [Number, N] : enumerate(Forward)) {
@@ -260,7 +260,7 @@ LogicalResult Differentiator::run(ArrayRef<Node *> Arguments) {
         any_of(N->inputs(), [&](Node *In) { return Varying.contains(In); }))
       Varying.insert(N);
   }
-  Node *Loss = Current = G.Results[0];
+  Current = Loss;
   Node *One = G.compute(Loss->Place, Loss->Shape, G.constant(1, Loss->Element));
   One->Mirrors = Loss->Origins[0];
   Parts[Loss].push_back(One);
@@ -284,11 +284,15 @@ LogicalResult Differentiator::run(ArrayRef<Node *> Arguments) {
 
 LogicalResult differentiate(Graph &G, ArrayRef<unsigned> Arguments,
                             Location Place) {
-  const Node *Loss = G.Results[0];
-  if (!isa<FloatType>(Loss->Element) || asConstant(Loss->elements()) != 1)
-    return emitError(Place) << "a gradient needs a first result that is one "
+  auto Loss = find_if(G.Results, [](Node *N) {
+    return isa<FloatType>(N->Element) && N->Shape.empty();
+  });
+  if (Loss == G.Results.end())
+    Loss = G.Results.begin();
+  if (!isa<FloatType>((*Loss)->Element) || asConstant((*Loss)->elements()) != 1)
+    return emitError(Place) << "a gradient needs a result that is one "
                                "floating-point number, such as a loss, not "
-                            << typeOf(*Loss);
+                            << typeOf(**Loss);
   SmallVector<Node *, 16> Chosen;
   for (unsigned Number : Arguments) {
     if (Number >= G.Arguments.size())
@@ -306,7 +310,7 @@ LogicalResult differentiate(Graph &G, ArrayRef<unsigned> Arguments,
             [](Node *N) { return isa<FloatType>(N->Element); });
   if (Chosen.empty())
     return emitError(Place, "no argument holds floating-point numbers");
-  return Differentiator(G).run(Chosen);
+  return Differentiator(G).run(*Loss, Chosen);
 }
 
 } // namespace heddle::tensors
