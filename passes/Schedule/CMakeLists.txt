@@ -25,6 +25,12 @@ add_library(HeddleSchedule STATIC
   Problem.cpp
   Scheduler.cpp
   StepVerifier.cpp
+  Streams/Groups.cpp
+  Streams/Simulator.cpp
+  Streams/StreamPlan.cpp
+  Streams/StreamScheduler.cpp
+  Streams/StreamVerifier.cpp
+  Streams/Waits.cpp
   Sweep.cpp
   TaskGraph.cpp
   Text.cpp

@@ -53,9 +53,11 @@ public:
   void writeEdges();
   void writeMirror(const MirroredPlan &Mirror, const TaskGraph &Backward,
                    const Machine &M);
+  /// \p Costs is the graph, or its backward graph.
+  void writeStreams(const TaskGraph &Costs, const Gpu &On, const StreamPlan &P);
+  void writeObject(StringRef Key, function_ref<void()> Members);
 
 private:
-  void writeObject(StringRef Key, function_ref<void()> Members);
   void writeList(StringRef Key, size_t Count, function_ref<void(size_t)> Item);
   void field(StringRef Key, double Value) {
     OS << ", \"" << Key << "\": " << formatNumber(Value);
@@ -164,6 +166,37 @@ void JsonWriter::writeShares(const Plan &P) {
   });
 }
 
+void JsonWriter::writeStreams(const TaskGraph &Costs, const Gpu &On,
+                              const StreamPlan &P) {
+  StreamTimes Times = simulate(Costs, On, P);
+  member("makespan") << formatNumber(Times.Makespan);
+  member("bound") << formatNumber(makespanBound(Costs, On, P));
+  member("events") << P.events();
+  Plan Firsts{std::vector<Placement>(G.size())};
+  for (auto [Each, Start] : reverse(zip(P.Launches, Times.Starts)))
+    if (!Each.isJoin())
+      Firsts.Tasks[Each.Task] = {Each.Stream, Start};
+  writeTasks(&Firsts, /*WithCosts=*/false);
+  writeList("launches", P.Launches.size(), [&](size_t I) {
+    const Launch &Each = P.Launches[I];
+    OS << "\"stream\": " << Each.Stream;
+    if (!Each.isJoin()) {
+      OS << ", ";
+      writeId("id", Each.Task);
+      field("from", Each.From);
+      field("to", Each.To);
+      field("multiprocessors", Each.Multiprocessors);
+    }
+    if (P.Grouped)
+      OS << ", \"group\": " << Each.Group;
+    field("start", Times.Starts[I]);
+    field("finish", Times.Finishes[I]);
+    OS << ", \"waits\": [";
+    interleaveComma(Each.Waits, OS);
+    OS << ']';
+  });
+}
+
 void JsonWriter::writeEdges() {
   writeList("edges", G.edges().size(), [&](size_t I) {
     const Edge &E = G.edges()[I];
@@ -200,6 +233,36 @@ void writeJson(raw_ostream &OS, const TaskGraph &G, const Machine &M,
     W.writeEdges();
   if (Contents.Mirror)
     W.writeMirror(*Contents.Mirror, *Contents.Backward, M);
+  W.close();
+}
+
+void writeJson(raw_ostream &OS, const TaskGraph &G, const Gpu &On,
+               const StreamPlan &P, const StreamContents &Contents) {
+  JsonWriter W(OS, G);
+  auto Numbers = [&](ArrayRef<std::pair<StringRef, double>> All) {
+    for (auto [Key, Value] : All)
+      W.member(Key) << formatNumber(Value);
+  };
+  const StreamBaselines &Others = Contents.Baselines;
+  W.open();
+  W.member("scheduler") << json::Value(P.Scheduler);
+  Numbers({{"multiprocessors", On.Multiprocessors},
+           {"streams", On.Streams},
+           {"least_time", On.LeastTime},
+           {"launch_time", On.LaunchTime},
+           {"wait_time", On.WaitTime},
+           {"lower_bound", Others.LowerBound}});
+  W.writeObject("baselines", [&] {
+    Numbers({{"one_stream", Others.OneStream},
+             {"greedy", Others.Greedy},
+             {"greedy_worst", Others.GreedyWorst},
+             {"graham", Others.Graham}});
+  });
+  W.writeStreams(G, On, P);
+  if (Contents.Mirror)
+    W.writeObject("backward", [&] {
+      W.writeStreams(*Contents.Backward, On, *Contents.Mirror);
+    });
   W.close();
 }
 

@@ -1,6 +1,7 @@
 add_executable(heddle
   Command.cpp
   GenerateCommand.cpp
+  GpuOptions.cpp
   MachineOptions.cpp
   Main.cpp
   PlanCommand.cpp

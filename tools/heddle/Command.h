@@ -39,6 +39,18 @@ private:
   llvm::cl::opt<std::string> Count, Speeds, Memories;
 };
 
+/// The options that describe a GPU.
+class GpuOptions {
+public:
+  explicit GpuOptions(Command &Owner);
+
+  /// For gpuOf.
+  [[nodiscard]] FileAttributes given() const;
+
+private:
+  llvm::cl::opt<std::string> Count, Streams, LeastTime, LaunchTime, WaitTime;
+};
+
 } // namespace heddle
 
 #endif

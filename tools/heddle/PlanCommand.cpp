@@ -17,9 +17,12 @@ Command This("plan", "Schedule a task graph", run);
 cl::opt<std::string> GraphPath(cl::Positional, cl::Required, cl::sub(This),
                                cl::desc("GRAPH"));
 MachineOptions Target(This);
+GpuOptions Card(This);
 cl::opt<std::string> Scheduler(
     "scheduler", cl::sub(This), cl::init("auto"), cl::value_desc("name"),
-    cl::desc("auto (default), heft, etf, cluster, exact, gnn or dqn"));
+    cl::desc(
+        "auto (default), heft, etf, cluster, exact, gnn or dqn; for a GPU, "
+        "balanced (default), throughput, greedy or one-stream"));
 cl::opt<std::string> ModelPath(
     "model", cl::sub(This), cl::value_desc("file"),
     cl::desc("Weights from 'heddle train', instead of the built-in ones"));
@@ -104,6 +107,40 @@ static void announce(const TaskGraph &G, const Machine &M,
            << " processors...\n";
 }
 
+/// The processors, if those are given instead, are the multiprocessors.
+static Error planStreams(const TaskGraph &G, const std::optional<Machine> &M,
+                         const std::optional<TaskGraph> &Reversed) {
+  FileAttributes Given = Card.given();
+  if (!M && !Given.contains("multiprocessors"))
+    return createStringError(
+        "say how many multiprocessors there are, with --multiprocessors");
+  if (OutputFormat == Format::Dot)
+    return createStringError("a plan for a GPU is a table or JSON, not DOT");
+  if (M)
+    Given.try_emplace("multiprocessors", std::to_string(M->size()));
+  Expected<Gpu> On = gpuOf(Given);
+  Expected<StreamPlan> P =
+      On ? scheduleStreams(
+               G, *On, Scheduler == "auto" ? StringRef("balanced") : Scheduler)
+         : On.takeError();
+  if (!P)
+    return P.takeError();
+  StreamContents Contents{streamBaselines(G, *On)};
+  StreamPlan Mirror;
+  if (Reversed) {
+    if (Error Failure = mirrorStreams(*Reversed, *On, *P).moveInto(Mirror))
+      return Failure;
+    Contents.Mirror = &Mirror;
+    Contents.Backward = &*Reversed;
+  }
+  return writeOutput(OutputPath, [&](raw_ostream &OS) {
+    if (OutputFormat == Format::Json)
+      writeJson(OS, G, *On, *P, Contents);
+    else
+      printStreamTable(OS, G, *On, *P, Contents, Details);
+  });
+}
+
 static Error run() {
   Expected<ScheduleOptions> Options = scheduleOptions();
   if (!Options)
@@ -115,12 +152,14 @@ static Error run() {
   std::optional<Machine> M;
   if (Error Failure = Target.resolve(GraphPath, File->Attributes).moveInto(M))
     return Failure;
-  if (!M)
-    return createStringError(
-        "say how many processors there are, with --processors");
   std::optional<TaskGraph> Reversed;
   if (Error Failure = backwardGraphOf(G).moveInto(Reversed))
     return Failure;
+  if (!Card.given().empty() || is_contained(streamSchedulerNames(), Scheduler))
+    return planStreams(G, M, Reversed);
+  if (!M)
+    return createStringError(
+        "say how many processors there are, with --processors");
 
   Options->Divide = !Reversed;
   announce(G, *M, *Options);

@@ -34,18 +34,39 @@ static Expected<Machine> machineFor(PlanFile &File) {
   return M.value_or(Machine::uniform(Last + 1));
 }
 
-static Error checkStatedLength(const PlanFile &File, double Length) {
-  auto Stated = File.Attributes.find("makespan");
+static Error checkStatedLength(const PlanFile &File, double Length,
+                               StringRef Key = "makespan") {
+  auto Stated = File.Attributes.find(Key);
   if (Stated == File.Attributes.end())
     return Error::success();
-  Expected<double> Value = parseAmount(Stated->second, "makespan");
+  Expected<double> Value = parseAmount(Stated->second, Key);
   if (!Value)
     return Value.takeError();
   if (std::abs(*Value - Length) <= Length * 1e-6)
     return Error::success();
   return createStringError(
-      "the plan states a makespan of " + formatNumber(*Value) +
+      "the plan states a " + Key + " of " + formatNumber(*Value) +
       ", but for this graph and machine it is " + formatNumber(Length));
+}
+
+static Error verifyStreams(const TaskGraph &G, const PlanFile &File) {
+  const StreamPlan &P = *File.Streams;
+  Expected<Gpu> On = gpuOf(File.Attributes);
+  if (!On)
+    return inFile(PlanPath, On.takeError());
+  if (Error Failure = verifyStreamPlan(G, *On, P))
+    return inFile(PlanPath, createStringError("illegal plan: " +
+                                              toString(std::move(Failure))));
+  double Length = simulate(G, *On, P).Makespan,
+         Bound = makespanBound(G, *On, P);
+  for (auto [Key, Value] : {std::pair("makespan", Length), {"bound", Bound}})
+    if (Error Failure = checkStatedLength(File, Value, Key))
+      return inFile(PlanPath, std::move(Failure));
+  return writeOutput("-", [&](raw_ostream &OS) {
+    OS << "legal: " << G.size() << " tasks on " << P.streams()
+       << " streams, makespan " << formatNumber(Length) << ", at most "
+       << formatNumber(Bound) << '\n';
+  });
 }
 
 static Error run() {
@@ -55,6 +76,8 @@ static Error run() {
   Expected<PlanFile> File = readPlan(PlanPath, *G);
   if (!File)
     return File.takeError();
+  if (File->Streams)
+    return verifyStreams(*G, *File);
   Expected<Machine> M = machineFor(*File);
   if (!M)
     return M.takeError();

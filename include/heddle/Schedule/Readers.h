@@ -4,6 +4,7 @@
 #define HEDDLE_SCHEDULE_READERS_H
 
 #include "heddle/Schedule/Plan.h"
+#include "heddle/Schedule/StreamPlan.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace heddle {
@@ -21,6 +22,8 @@ struct PlanFile {
   /// Not yet verified.
   Plan Placements;
   FileAttributes Attributes;
+  /// If the plan is for a GPU.
+  std::optional<StreamPlan> Streams = std::nullopt;
 };
 
 /// The content decides between DOT and JSON. Any plan in the file is ignored.
@@ -40,6 +43,9 @@ llvm::Expected<Machine> parseMachine(llvm::StringRef Count,
 /// The machine that a file describes, if it does.
 llvm::Expected<std::optional<Machine>>
 machineOf(const FileAttributes &Attributes);
+
+/// Gpu's defaults stand for what the attributes leave out.
+llvm::Expected<Gpu> gpuOf(const FileAttributes &Attributes);
 
 /// A finite number that is not negative. \p What names it in the error.
 llvm::Expected<double> parseAmount(llvm::StringRef Text, llvm::StringRef What);

@@ -3,6 +3,7 @@
 #define HEDDLE_SCHEDULE_WRITERS_H
 
 #include "heddle/Schedule/Mirror.h"
+#include "heddle/Schedule/StreamScheduler.h"
 
 namespace heddle {
 
@@ -29,6 +30,17 @@ void writeJson(llvm::raw_ostream &OS, const TaskGraph &G, const Machine &M,
                const Plan &P, const PlanContents &Contents = {});
 void writeDot(llvm::raw_ostream &OS, const TaskGraph &G, const Machine &M,
               const Plan &P);
+
+struct StreamContents {
+  StreamBaselines Baselines;
+  /// Adds the plan of the backward pass, whose graph is \p Backward.
+  const StreamPlan *Mirror = nullptr;
+  const TaskGraph *Backward = nullptr;
+};
+
+/// A plan for a GPU.
+void writeJson(llvm::raw_ostream &OS, const TaskGraph &G, const Gpu &On,
+               const StreamPlan &P, const StreamContents &Contents);
 
 } // namespace heddle
 

@@ -6,7 +6,7 @@ add_library(HeddleScheduleIO STATIC
   Document.cpp
   DotReader.cpp
   Graphviz.cpp
-  JsonReader.cpp
+  JsonReader.cpp LaunchReader.cpp
   PlainDot.cpp
   Readers.cpp
   Source.cpp)

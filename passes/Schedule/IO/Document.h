@@ -84,6 +84,8 @@ private:
 
 llvm::Error parseDot(Document &Into);
 llvm::Error parseJson(Document &Into);
+llvm::Expected<StreamPlan> parseLaunches(llvm::StringRef Text,
+                                         const TaskGraph &G);
 /// If this fails, \p Into is half filled and only parseDot can say more.
 bool parsePlainDot(Document &Into);
 

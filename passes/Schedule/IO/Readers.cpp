@@ -75,7 +75,11 @@ Expected<PlanFile> readPlan(StringRef Path, const TaskGraph &G) {
                     createStringError(
                         "the plan does not match the graph: it leaves out " +
                         describeTask(G, T)));
-  return PlanFile{std::move(Doc.Placements), std::move(Doc.Attributes)};
+  PlanFile Read{std::move(Doc.Placements), std::move(Doc.Attributes)};
+  if (Read.Attributes.contains("multiprocessors"))
+    if (Error Failure = parseLaunches(File->text(), G).moveInto(Read.Streams))
+      return inFile(Path, std::move(Failure));
+  return Read;
 }
 
 static Error fillProcessors(Machine &M, StringRef List, StringRef What,
