@@ -1,2 +1,3 @@
 add_subdirectory(CPU)
+add_subdirectory(CUDA)
 add_subdirectory(Replay)

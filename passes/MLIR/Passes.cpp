@@ -1,17 +1,11 @@
 // Each pass loads the graph, calls one stage and stores the graph again.
-#include "mlir/Transforms/Passes.h"
+#include "Actions.h"
 #include "Upstream.h"
-#include "heddle/MLIR/Dialect.h"
-#include "heddle/MLIR/Emit.h"
-#include "heddle/Schedule/Text.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Threading.h"
-#include "llvm/TargetParser/Host.h"
-#include "llvm/TargetParser/X86TargetParser.h"
 
 using namespace llvm;
 using namespace mlir;
@@ -36,12 +30,24 @@ struct Flags {
                   cl::init("auto")),
         Mirror(Of, "mirror", cl::desc("Mirror the backward pass"),
                cl::init(true)),
-        Name(Of, "name", cl::desc("The start of the exported symbols")) {}
+        Name(Of, "name", cl::desc("The start of the exported symbols")),
+        Chip(Of, "gpu", cl::desc("The architecture of the PTX"),
+             cl::init(CardOptions().Chip)),
+        Libraries(Of, "libraries",
+                  cl::desc("What goes to cuBLAS and cuDNN: none, large or all"),
+                  cl::init(CardOptions().Libraries)),
+        Costs(Of, "costs", cl::desc("A file of heddle calibrate")),
+        Streams(Of, "streams", cl::desc("The most to use")) {}
 
   [[nodiscard]] PipelineOptions get() const {
-    return {Entry, Gradients, {Arguments.begin(), Arguments.end()},
-            Cpu,   Batch,     {Processors, Scheduler, Mirror},
-            Name};
+    return {Entry,
+            Gradients,
+            {Arguments.begin(), Arguments.end()},
+            Cpu,
+            Batch,
+            {Processors, Scheduler, Mirror},
+            Name,
+            {Chip, Libraries, Costs, Streams}};
   }
 
   One<std::string> Entry;
@@ -52,7 +58,8 @@ struct Flags {
   One<unsigned> Processors;
   One<std::string> Scheduler;
   One<bool> Mirror;
-  One<std::string> Name;
+  One<std::string> Name, Chip, Libraries, Costs;
+  One<unsigned> Streams;
 };
 
 struct Stage {
@@ -62,111 +69,6 @@ struct Stage {
                            Location) = nullptr;
   LogicalResult (*OnModule)(ModuleOp, const PipelineOptions &) = nullptr;
 };
-
-FailureOr<func::FuncOp> findEntry(ModuleOp Module, StringRef Name) {
-  SmallVector<func::FuncOp, 2> Found;
-  SmallVector<StringRef, 4> Names;
-  for (auto Each : Module.getOps<func::FuncOp>()) {
-    if (Each.isExternal())
-      continue;
-    Names.push_back(Each.getName());
-    if (Name.empty() ? Each.isPublic() : Each.getName() == Name)
-      Found.push_back(Each);
-  }
-  if (Found.size() == 1)
-    return Found[0];
-  if (Names.empty())
-    return emitError(Module.getLoc(), "there is no func.func with a body");
-  return emitError(Module.getLoc())
-         << (Name.empty() ? "choose an entry"
-                          : "there is no function " + quote(Name))
-         << "; the functions are " << printable(llvm::join(Names, ", "));
-}
-
-LogicalResult importEntry(ModuleOp Module, const PipelineOptions &Options) {
-  FailureOr<func::FuncOp> Entry = findEntry(Module, Options.Entry);
-  if (failed(Entry))
-    return failure();
-  for (auto Other : Module.getOps<func::FuncOp>())
-    Other.setPrivate();
-  Entry->setPublic();
-  auto Has = [&](auto Is) {
-    return Module
-        .walk([&](Operation *Op) {
-          return WalkResult(failure(Is(Op->getName())));
-        })
-        .wasInterrupted();
-  };
-  PassManager Lowering(Module.getContext());
-  if (Has([](OperationName Op) { return Op.getStringRef() == "func.call"; }))
-    Lowering.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-  Lowering.addPass(createSymbolDCEPass());
-  decomposeAggregates(Module);
-  addLinalgLowering(Lowering, Has([](OperationName Op) {
-                      return Op.getDialectNamespace() == "tosa";
-                    }));
-  Graph G(Module.getContext());
-  if (failed(Lowering.run(Module)) || failed(importFunction(*Entry, G)))
-    return failure();
-  store(G, *Entry);
-  for (Operation &Other : llvm::make_early_inc_range(Module))
-    if (&Other != *Entry)
-      Other.erase();
-  return success();
-}
-
-LogicalResult block(Graph &G, const PipelineOptions &Options, Location Place) {
-  auto Features = featuresOf(Options.Cpu);
-  if (!Features)
-    return emitError(Place, toString(Features.takeError()));
-  if (Options.UsualBatch < 1 || Options.UsualBatch > MaxBatch)
-    return emitError(Place) << "the batch size must be from 1 to " << MaxBatch;
-  std::optional<int64_t> Batch =
-      G.nearestBatch(G.hasBatch() ? Options.UsualBatch : 1);
-  if (!Batch)
-    return emitError(Place, "no batch size suits all of its operations");
-  G.UsualBatch = *Batch;
-  Target For;
-  // A named processor's list leaves out the features that others imply.
-  auto Has = [&](StringRef Family) {
-    return any_of(*Features,
-                  [&](StringRef Each) { return Each.starts_with(Family); });
-  };
-  if (Has("+avx512"))
-    For = {64, 32, 1 << 20};
-  else if (Has("+avx"))
-    For.VectorBytes = 32;
-  chooseBlocks(G, For);
-  return success();
-}
-
-LogicalResult plan(Graph &G, const PipelineOptions &Options, Location Place) {
-  PlanOptions Own = Options.Plan;
-  if (Own.Processors > MaxPlanProcessors)
-    return emitError(Place) << "a plan is for at most " << MaxPlanProcessors
-                            << " processors; it also fills more";
-  if (!Own.Processors)
-    Own.Processors = std::clamp(
-        llvm::heavyweight_hardware_concurrency().compute_thread_count(), 2U,
-        16U);
-  if (llvm::Error Failure = schedule(G, Own))
-    return emitError(Place, toString(std::move(Failure)));
-  return success();
-}
-
-LogicalResult emit(ModuleOp Module, const PipelineOptions &Options) {
-  FailureOr<func::FuncOp> Entry = findEntry(Module, {});
-  Graph G(Module.getContext());
-  if (failed(Entry) || failed(load(*Entry, G)))
-    return failure();
-  std::string Name =
-      Options.Name.empty() ? Entry->getName().str() : Options.Name;
-  Entry->erase();
-  if (failed(emitForCpu(G, Name, Module)))
-    return failure();
-  approximateMath(Module);
-  return success();
-}
 
 template <void (*Change)(Graph &)>
 LogicalResult always(Graph &G, const PipelineOptions &, Location) {
@@ -193,9 +95,32 @@ const Stage Schedule{"heddle-schedule",
                      "Divides the kernels and plans their parts", plan};
 const Stage Buffers{"heddle-plan-buffers",
                     "Lays the tensors out in one workspace",
-                    always<planBuffers>};
+                    [](Graph &G, const PipelineOptions &, Location Place) {
+                      return report(planBuffers(G), Place);
+                    }};
 const Stage Emit{"heddle-emit-cpu",
-                 "Writes the kernels and the runtime's tables", nullptr, emit};
+                 "Writes the kernels and the runtime's tables", nullptr,
+                 [](ModuleOp Module, const PipelineOptions &Options) {
+                   return emit(Module, Options, emitForCpu);
+                 }};
+const Stage Tile{"heddle-tile",
+                 "Chooses library calls, and tiles for a GPU's threads", tile};
+const Stage Launches{"heddle-schedule-streams", "Plans the kernels on streams",
+                     planStreams};
+const Stage EmitGpu{
+    "heddle-emit-gpu",
+    "Writes the kernels in the gpu dialect, and the runtime's tables", nullptr,
+    [](ModuleOp Module, const PipelineOptions &Options) {
+      return emit(Module, Options, emitForGpu);
+    }};
+const Stage Ptx{"heddle-gpu-to-ptx", "Lowers the kernels through NVVM to PTX",
+                nullptr, [](ModuleOp Module, const PipelineOptions &Options) {
+                  return lowerToPtx(Module, Options.Card.Chip);
+                }};
+const Stage Host{"heddle-gpu-to-host", "Lowers the kernels for the emulator",
+                 nullptr, [](ModuleOp Module, const PipelineOptions &) {
+                   return lowerToEmulator(Module);
+                 }};
 
 template <const Stage &Own>
 class StagePass : public PassWrapper<StagePass<Own>, OperationPass<ModuleOp>> {
@@ -251,23 +176,6 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
 };
 } // namespace
 
-llvm::Expected<std::vector<std::string>> featuresOf(StringRef Cpu) {
-  std::vector<std::string> All;
-  if (Cpu == "native") {
-    for (auto &[Name, IsOn] : llvm::sys::getHostCPUFeatures())
-      All.push_back((IsOn ? "+" : "-") + Name.str());
-    llvm::sort(All);
-    return All;
-  }
-  if (llvm::X86::parseArchX86(Cpu, /*Only64Bit=*/true) == llvm::X86::CK_None)
-    return llvm::createStringError("unknown processor " + quote(Cpu) +
-                                   "; try native or x86-64-v3");
-  SmallVector<StringRef, 32> Names;
-  llvm::X86::getFeaturesForCPU(Cpu, Names, /*NeedPlus=*/true);
-  All.assign(Names.begin(), Names.end());
-  return All;
-}
-
 void addImportPasses(OpPassManager &Passes, const PipelineOptions &Options) {
   Stages<Import>::add(Passes, Options);
   // The derivatives are those of single operations, and are then fused too.
@@ -277,29 +185,47 @@ void addImportPasses(OpPassManager &Passes, const PipelineOptions &Options) {
 
 void addPlanningPasses(OpPassManager &Passes, const PipelineOptions &Options) {
   // Fusion brings each normalization to its convolution, for folding.
-  Stages<Fuse, Fold, Cut, Schedule, Buffers>::add(Passes, Options);
+  Stages<Fuse, Fold>::add(Passes, Options);
+  if (Options.For == Device::Cpu)
+    Stages<Cut, Schedule, Buffers>::add(Passes, Options);
+  else
+    Stages<Tile, Launches, Buffers>::add(Passes, Options);
 }
 
-void addCpuPasses(OpPassManager &Passes, const PipelineOptions &Options) {
-  Stages<Emit>::add(Passes, Options);
+void addEmissionPasses(OpPassManager &Passes, const PipelineOptions &Options) {
+  if (Options.For == Device::Cpu)
+    Stages<Emit>::add(Passes, Options);
+  else if (Options.For == Device::Cuda)
+    Stages<EmitGpu, Ptx>::add(Passes, Options);
+  else
+    Stages<EmitGpu, Host>::add(Passes, Options);
   addLlvmLowering(Passes);
 }
 
 void registerPasses() {
-  Stages<Import, Grad, Fuse, Fold, Cut, Schedule, Buffers, Emit>::registerAll();
-  PassPipelineRegistration<PipelineFlags>(
-      "heddle-plan", "From linalg or TOSA to a plan",
-      [](OpPassManager &Passes, const PipelineFlags &Given) {
-        addImportPasses(Passes, Given.Parsed.get());
-        addPlanningPasses(Passes, Given.Parsed.get());
-      });
-  PassPipelineRegistration<PipelineFlags>(
-      "heddle-cpu", "From linalg or TOSA to the LLVM dialect",
-      [](OpPassManager &Passes, const PipelineFlags &Given) {
-        addImportPasses(Passes, Given.Parsed.get());
-        addPlanningPasses(Passes, Given.Parsed.get());
-        addCpuPasses(Passes, Given.Parsed.get());
-      });
+  Stages<Import, Grad, Fuse, Fold, Cut, Schedule, Buffers, Emit, Tile, Launches,
+         EmitGpu, Ptx, Host>::registerAll();
+  auto Register = [](StringRef Name, StringRef Summary, Device For,
+                     bool Emits) {
+    PassPipelineRegistration<PipelineFlags>(
+        Name, Summary, [=](OpPassManager &Passes, const PipelineFlags &Given) {
+          PipelineOptions Options = Given.Parsed.get();
+          Options.For = For;
+          addImportPasses(Passes, Options);
+          addPlanningPasses(Passes, Options);
+          if (Emits)
+            addEmissionPasses(Passes, Options);
+        });
+  };
+  Register("heddle-plan", "From linalg or TOSA to a plan", Device::Cpu, false);
+  Register("heddle-plan-streams", "The same for a GPU", Device::Cuda, false);
+  Register("heddle-cpu", "From linalg or TOSA to the LLVM dialect", Device::Cpu,
+           true);
+  Register("heddle-cuda", "The same, with the kernels as PTX", Device::Cuda,
+           true);
+  Register("heddle-cuda-emulated",
+           "The same, with the kernels for the emulator", Device::Emulated,
+           true);
 }
 
 void registerDialects(DialectRegistry &Registry) {

@@ -6,8 +6,7 @@
 #include "heddle/model.h"
 #pragma GCC visibility pop
 
-#include <algorithm>
-#include <cstring>
+#include "../Statuses.h"
 #include <sys/mman.h>
 
 namespace heddle::rt {
@@ -88,13 +87,7 @@ void runTasks(const heddle_model &Model, heddle_call &Call) {
 int heddle_model_run(const heddle_model *Model, void *const *Tensors,
                      int64_t Batch) {
   using namespace heddle::rt;
-  if (Model->abi_version != HEDDLE_ABI_VERSION)
-    return HEDDLE_MODEL_OTHER_ABI;
-  if (Batch < 1 || Batch > HEDDLE_MAX_BATCH)
-    return HEDDLE_MODEL_BAD_BATCH;
-  if (std::count(Tensors, Tensors + Model->tensor_count, nullptr))
-    return HEDDLE_MODEL_NULL_TENSOR;
-  if (int32_t Status = Model->admit(Batch))
+  if (int Status = admit(*Model, Tensors, Batch))
     return Status;
   KeepErrno Keep;
   Workspace *Memory = acquire(*Model, Batch);
@@ -108,24 +101,7 @@ int heddle_model_run(const heddle_model *Model, void *const *Tensors,
 }
 
 const char *heddle_model_error(const heddle_model *Model, int Status) {
-  switch (Status) {
-  case 0:
-    return "no error";
-  case HEDDLE_MODEL_NO_MEMORY:
-    return "there is not enough memory for the workspace";
-  case HEDDLE_MODEL_BAD_BATCH:
-    return "the batch size must be from 1 to 1048576";
-  case HEDDLE_MODEL_NULL_TENSOR:
-    return "a tensor is a null pointer";
-  case HEDDLE_MODEL_OTHER_ABI:
-    return "the model was compiled for another version of Heddle's runtime";
-  default:
-    break;
-  }
-  const char *Message = Model->messages;
-  for (; *Message && Status > 1; --Status)
-    Message += strlen(Message) + 1;
-  return *Message && Status == 1 ? Message : "unknown status";
+  return heddle::rt::explain(Model->messages, Status);
 }
 
 void heddle_model_release(const heddle_model *Model) {

@@ -117,7 +117,10 @@ class HeddleBuild:
     ) -> list[Tensor]:
         results = [filled(each.shape, each.values.typecode) for each in like]
         pointers = [ctypes.c_void_p(each.address()) for each in arguments + results]
-        self.library.omp_set_num_threads(threads)
+        if hasattr(self.library, "omp_set_num_threads"):
+            self.library.omp_set_num_threads(threads)
         if status := self.library.graph_run(*pointers, ctypes.c_int64(batch)):
             raise MismatchError(self.library.graph_error(status).decode())
+        # So that the next run finds nothing of this one in the workspace.
+        self.library.graph_release()
         return results

@@ -1,4 +1,4 @@
-# `heddle compile` and `heddle run`.
+# `heddle compile`, `heddle run` and `heddle calibrate`.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(heddle-tensor ${sources} ../heddle/Command.cpp ../heddle/Main.cpp)
 target_include_directories(heddle-tensor PRIVATE ../heddle)
@@ -9,5 +9,5 @@ target_compile_definitions(
 target_compile_options(heddle-tensor PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(heddle-tensor PROPERTIES INSTALL_RPATH "$ORIGIN/../lib"
                                                INSTALL_RPATH_USE_LINK_PATH ON)
-add_dependencies(heddle-tensor HeddleRT)
+add_dependencies(heddle-tensor HeddleRT HeddleCuda)
 install(TARGETS heddle-tensor)

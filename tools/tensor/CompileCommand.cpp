@@ -30,6 +30,9 @@ cl::opt<int64_t>
     Batch("batch", cl::sub(Compile), cl::init(PipelineOptions().UsualBatch),
           cl::value_desc("size"),
           cl::desc("The size of a dynamic batch to plan for (default: 32)"));
+cl::opt<std::string>
+    PtxPath("ptx", cl::sub(Compile), cl::value_desc("file"),
+            cl::desc("Also write the kernels for --target cuda here"));
 CompileFlags Flags(Compile);
 
 std::string identifierFrom(StringRef Text) {
@@ -53,12 +56,14 @@ Error compile() {
                                              : Header);
   if (Header.empty())
     sys::path::append(HeaderPath, Name + ".h");
-  for (StringRef Path : {StringRef(Output), HeaderPath.str()})
+  for (StringRef Path :
+       {StringRef(Output), HeaderPath.str(), StringRef(PtxPath)})
     if (sys::fs::equivalent(Path, Model))
       return inFile(Path, createStringError("this would overwrite the model"));
-  if (HeaderPath == Output)
-    return createStringError(
-        "the library and the header need files of their own");
+  if (!PtxPath.empty() && Flags.Target != "cuda")
+    return createStringError("--ptx needs --target cuda");
+  if (HeaderPath == Output || PtxPath == Output || HeaderPath == PtxPath)
+    return createStringError("each output needs a file of its own");
 
   Compiler Own(Flags);
   if (Error Failure = Own.import(Model))
@@ -75,6 +80,10 @@ Error compile() {
         writeHeader(OS, Name, Own.Types);
       }))
     return Failure;
+  if (!PtxPath.empty())
+    if (Error Failure =
+            writeOutput(PtxPath, [&](raw_ostream &OS) { OS << Own.Ptx; }))
+      return Failure;
   printFigures(outs(), Own.Figures);
   return Error::success();
 }

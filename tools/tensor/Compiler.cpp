@@ -6,12 +6,12 @@
 #include "heddle/Schedule/Text.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -82,8 +82,9 @@ std::string TensorType::text() const {
   return Element.name() + "[" + join(Sizes, ", ") + "]";
 }
 
-CompileFlags::CompileFlags(Command &Owner)
-    : Target("target", cl::sub(Owner), cl::init("cpu"), cl::value_desc("cpu"),
+CompileFlags::CompileFlags(Command &Owner, const char *DefaultTarget)
+    : Target("target", cl::sub(Owner), cl::init(DefaultTarget),
+             cl::value_desc("cpu|cuda|cuda-emulated"),
              cl::desc("What to compile for")),
       Entry("entry", cl::sub(Owner), cl::value_desc("function"),
             cl::desc("The function to compile, if several are public")),
@@ -102,7 +103,20 @@ CompileFlags::CompileFlags(Command &Owner)
           cl::value_desc("1,2,..."),
           cl::desc("The same for those arguments only, counted from 0")),
       Processors("processors", cl::sub(Owner), cl::value_desc("count"),
-                 cl::desc("How many to plan for (default: those at hand)")) {}
+                 cl::desc("How many to plan for (default: those at hand)")),
+      Multiprocessors(
+          "multiprocessors", cl::sub(Owner), cl::value_desc("count"),
+          cl::desc("The same for a GPU (default: the costs', or 132)")),
+      Streams("streams", cl::sub(Owner), cl::value_desc("count"),
+              cl::desc("The most streams to use on a GPU (default: 8)")),
+      Chip("gpu", cl::sub(Owner), cl::init(CardOptions().Chip),
+           cl::value_desc("name"),
+           cl::desc("The oldest architecture to run on (default: sm_80)")),
+      Libraries("libraries", cl::sub(Owner), cl::init(CardOptions().Libraries),
+                cl::value_desc("none|large|all"),
+                cl::desc("What goes to cuBLAS and cuDNN (default: large)")),
+      Costs("costs", cl::sub(Owner), cl::value_desc("file"),
+            cl::desc("Plan for a GPU with the costs from heddle calibrate")) {}
 
 struct Compiler::State {
   mlir::MLIRContext Context{mlir::MLIRContext::Threading::DISABLED};
@@ -129,8 +143,6 @@ Compiler::Compiler(const CompileFlags &Flags)
     : Flags(Flags), Own(std::make_unique<State>()) {
   mlir::DialectRegistry Registry;
   registerDialects(Registry);
-  mlir::registerBuiltinDialectTranslation(Registry);
-  mlir::registerLLVMDialectTranslation(Registry);
   Own->Context.appendDialectRegistry(Registry);
   // The import has better words for those.
   Own->Context.allowUnregisteredDialects();
@@ -160,9 +172,14 @@ Compiler::Compiler(const CompileFlags &Flags)
 Compiler::~Compiler() { Own->progress(""); }
 
 Error Compiler::import(StringRef Path) {
-  if (Flags.Target != "cpu")
+  auto For = llvm::StringSwitch<std::optional<Device>>(Flags.Target)
+                 .Case("cpu", Device::Cpu)
+                 .Case("cuda", Device::Cuda)
+                 .Case("cuda-emulated", Device::Emulated)
+                 .Default(std::nullopt);
+  if (!For)
     return createStringError("unknown target " + quote(Flags.Target) +
-                             "; there is: cpu");
+                             "; there are: cpu, cuda, cuda-emulated");
   if (Flags.Backward != "mirror" && Flags.Backward != "afresh")
     return createStringError("--backward must be mirror or afresh");
   if (Error Failure = featuresOf(Flags.Cpu).takeError())
@@ -174,8 +191,13 @@ Error Compiler::import(StringRef Path) {
       .GradientArguments = {Flags.GradArguments.begin(),
                             Flags.GradArguments.end()},
       .Cpu = Flags.Cpu,
-      .Plan = {Flags.Processors, Flags.Scheduler, Flags.Backward == "mirror"},
-      .Name = {}};
+      .Plan = {For != Device::Cpu && Flags.Multiprocessors
+                   ? Flags.Multiprocessors
+                   : Flags.Processors,
+               Flags.Scheduler, Flags.Backward == "mirror"},
+      .Name = {},
+      .Card = {Flags.Chip, Flags.Libraries, Flags.Costs, Flags.Streams},
+      .For = *For};
   Own->progress("reading");
   auto Text = readText(Path);
   if (!Text)
@@ -188,7 +210,7 @@ Error Compiler::import(StringRef Path) {
   if (Error Failure = Own->run(addImportPasses))
     return Failure;
   Graph G(&Own->Context);
-  if (failed(load(Own->entry(), G)))
+  if (failed(tensors::load(Own->entry(), G)))
     return Own->failure();
   Types.HasBatch = G.hasBatch();
   for (const Node *N : G.Arguments)
@@ -208,14 +230,15 @@ Error Compiler::plan(int64_t UsualBatch) {
   if (Error Failure = Own->run(addPlanningPasses))
     return Failure;
   Graph G(&Own->Context);
-  if (failed(load(Own->entry(), G)))
+  if (failed(tensors::load(Own->entry(), G)))
     return Own->failure();
   for (mlir::NamedAttribute Each : G.Report)
     Figures[Each.getName()] =
         cast<mlir::FloatAttr>(Each.getValue()).getValueAsDouble();
   for (const Node *N : G.Nodes) {
     Figures["kernels"] += N->isKernel();
-    Figures["tasks"] += double(N->Slots.size());
+    if (!N->Slots.empty())
+      Figures["tasks"] += double(N->Slots.size());
     Figures["weights"] +=
         N->Is == Node::Constant ? double(N->bytes().size()) : 0;
   }
@@ -229,18 +252,45 @@ Error Compiler::plan(int64_t UsualBatch) {
 Expected<std::string> Compiler::link(StringRef Name, StringRef FileName) {
   Own->progress("writing kernels");
   Own->Options.Name = Name;
-  if (Error Failure = Own->run(addCpuPasses))
+  if (Error Failure = Own->run(addEmissionPasses))
     return Failure;
   LLVMContext Context;
   std::unique_ptr<Module> Code =
       mlir::translateModuleToLLVMIR(*Own->Module, Context, Name);
   if (!Code)
     return Own->failure();
+  if (Own->Options.For == Device::Cuda)
+    Ptx = cast<ConstantDataArray>(
+              Code->getNamedGlobal((Name + ".image").str())->getInitializer())
+              ->getAsCString();
   Own->progress("generating code");
-  Expected<std::string> Library =
-      linkLibrary(*Code, Flags.Cpu, cantFail(featuresOf(Flags.Cpu)), FileName);
+  Expected<std::string> Library = linkLibrary(
+      *Code, Flags.Cpu, cantFail(featuresOf(Flags.Cpu)), FileName,
+      Own->Options.For == Device::Cpu ? "-lHeddleRT" : "-lHeddleCuda");
   Own->progress("");
   return Library;
+}
+
+Expected<LoadedGraph> Compiler::load() {
+  Expected<std::string> Library = link("graph", "libgraph.so");
+  if (!Library)
+    return Library.takeError();
+  SmallString<128> Path;
+  if (std::error_code Code = sys::fs::createTemporaryFile("heddle", "so", Path))
+    return createStringError("cannot make a temporary file: " + Code.message());
+  FileRemover Remover(Path);
+  if (Error Failure =
+          writeOutput(Path, [&](raw_ostream &OS) { OS << *Library; }))
+    return Failure;
+  if (void *Handle = dlopen(Path.c_str(), RTLD_NOW))
+    return LoadedGraph{Handle, Own->Options.For != Device::Cpu};
+  return createStringError(dlerror());
+}
+
+Error LoadedGraph::failure(int Status) const {
+  return Status ? createStringError(
+                      printable(find<const char *(int)>("graph_error")(Status)))
+                : Error::success();
 }
 
 } // namespace heddle::tensors

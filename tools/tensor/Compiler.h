@@ -5,6 +5,7 @@
 #include "Command.h"
 #include "Npy.h"
 #include "llvm/ADT/StringMap.h"
+#include <dlfcn.h>
 #include <memory>
 
 namespace heddle::tensors {
@@ -28,12 +29,25 @@ struct Signature {
 
 /// The options that the commands share.
 struct CompileFlags {
-  explicit CompileFlags(Command &Owner);
+  explicit CompileFlags(Command &Owner, const char *DefaultTarget = "cpu");
 
   llvm::cl::opt<std::string> Target, Entry, Cpu, Scheduler, Backward;
   llvm::cl::opt<bool> Grad;
   llvm::cl::list<unsigned> GradArguments;
-  llvm::cl::opt<unsigned> Processors;
+  llvm::cl::opt<unsigned> Processors, Multiprocessors, Streams;
+  llvm::cl::opt<std::string> Chip, Libraries, Costs;
+};
+
+struct LoadedGraph {
+  void *Library;
+  bool IsForGpu;
+
+  /// One of the library's symbols, or of its runtime's.
+  template <typename T> T *find(const char *Name) const {
+    return reinterpret_cast<T *>(dlsym(Library, Name));
+  }
+  /// Unless the status is 0.
+  [[nodiscard]] llvm::Error failure(int Status) const;
 };
 
 class Compiler {
@@ -47,8 +61,12 @@ public:
   /// The library exports Name_run and the others of heddle/MLIR/Emit.h.
   llvm::Expected<std::string> link(llvm::StringRef Name,
                                    llvm::StringRef FileName);
+  /// Links it under the name "graph", and loads it into this process.
+  llvm::Expected<LoadedGraph> load();
 
   Signature Types;
+  /// After link, for the target cuda.
+  std::string Ptx;
   /// After plan: the scheduler's figures, and the sizes of things.
   llvm::StringMap<double> Figures;
 

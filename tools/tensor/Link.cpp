@@ -102,7 +102,7 @@ struct TemporaryFile {
 
 Expected<std::string> linkLibrary(Module &Code, StringRef Cpu,
                                   ArrayRef<std::string> Features,
-                                  StringRef FileName) {
+                                  StringRef FileName, StringRef RuntimeFlag) {
   TemporaryFile Object("o"), Library("so");
   if (std::error_code Failure =
           Object.Failure ? Object.Failure : Library.Failure)
@@ -122,7 +122,7 @@ Expected<std::string> linkLibrary(Module &Code, StringRef Cpu,
   std::string Why;
   if (sys::ExecuteAndWait(*Linker,
                           {*Linker, "-shared", "-o", Library.Path, Object.Path,
-                           "-L", Runtime, "-lHeddleRT", "-lm",
+                           "-L", Runtime, RuntimeFlag, "-lm",
                            "-Wl,-z,defs,-Bsymbolic,-rpath,$ORIGIN", "-Xlinker",
                            "-rpath", "-Xlinker", Runtime, "-Xlinker", "-soname",
                            "-Xlinker", FileName},

@@ -15,7 +15,8 @@ namespace heddle::tensors {
 /// else where that is now.
 llvm::Expected<std::string> linkLibrary(llvm::Module &Code, llvm::StringRef Cpu,
                                         llvm::ArrayRef<std::string> Features,
-                                        llvm::StringRef FileName);
+                                        llvm::StringRef FileName,
+                                        llvm::StringRef RuntimeFlag);
 
 } // namespace heddle::tensors
 

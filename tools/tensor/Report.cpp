@@ -6,7 +6,7 @@ using namespace llvm;
 
 namespace heddle::tensors {
 
-/// The estimates are in cycles.
+/// The estimates are in cycles, or for a GPU in microseconds.
 constexpr double CyclesPerMillisecond = 3e6;
 
 void printFigures(raw_ostream &OS, const StringMap<double> &Figures) {
@@ -20,6 +20,12 @@ void printFigures(raw_ostream &OS, const StringMap<double> &Figures) {
        {Row{"kernels", "kernels", Count},
         {"tasks", "tasks", Count},
         {"processors", "processors", Count},
+        {"multiprocessors", "multiprocessors", Count},
+        {"library_calls", "for cuBLAS or cuDNN", Count},
+        {"calibrated", "with measured costs", Count},
+        {"launches", "launches", Count},
+        {"streams", "streams", Count},
+        {"events", "events", Count},
         {"batch", "batch size planned for", Count},
         {"weights", "weights", Memory, 1 << 20},
         {"workspace", "workspace", Memory, 1 << 20},
@@ -30,6 +36,9 @@ void printFigures(raw_ostream &OS, const StringMap<double> &Figures) {
         {"bound", "bound on both passes", Time, CyclesPerMillisecond},
         {"mirrored", "both passes, mirrored", Time, CyclesPerMillisecond},
         {"afresh", "both passes, afresh", Time, CyclesPerMillisecond},
+        {"one_stream", "one stream, simulated", Time, 1000},
+        {"simulated", "the plan, simulated", Time, 1000},
+        {"stream_bound", "bound on the plan", Time, 1000},
         {"best", "measured, best", Time},
         {"median", "measured, median", Time}})
     if (auto Found = Figures.find(Each.Key); Found != Figures.end())

@@ -5,9 +5,7 @@
 #include "heddle/model.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
 #include <chrono>
-#include <dlfcn.h>
 #include <map>
 
 using namespace llvm;
@@ -86,26 +84,11 @@ Error checkInput(const Array &Given, const TensorType &Type, size_t Number,
   return Error::success();
 }
 
-Expected<void *> open(StringRef Library) {
-  SmallString<128> Path;
-  if (std::error_code Code = sys::fs::createTemporaryFile("heddle", "so", Path))
-    return createStringError("cannot make a temporary file: " + Code.message());
-  FileRemover Remover(Path);
-  if (Error Failure =
-          writeOutput(Path, [&](raw_ostream &OS) { OS << Library; }))
-    return Failure;
-  if (void *Handle = dlopen(Path.c_str(), RTLD_NOW))
-    return Handle;
-  return createStringError(dlerror());
-}
-
-Error call(void *Library, ArrayRef<Array> Tensors, int64_t Batch,
+Error call(const LoadedGraph &Library, ArrayRef<Array> Tensors, int64_t Batch,
            StringMap<double> &Figures) {
-  auto *Model = static_cast<heddle_model *>(dlsym(Library, "graph_model"));
-  auto *Call = reinterpret_cast<decltype(&heddle_model_run)>(
-      dlsym(Library, "heddle_model_run"));
-  auto *Explain =
-      reinterpret_cast<const char *(*)(int)>(dlsym(Library, "graph_error"));
+  auto *Model = Library.find<void>("graph_model");
+  auto *Call = Library.find<int(void *, void *const *, int64_t)>(
+      Library.IsForGpu ? "heddle_cuda_run" : "heddle_model_run");
   SmallVector<void *, 16> Pointers;
   for (const Array &Each : Tensors)
     Pointers.push_back(Each.Data->getBufferStart());
@@ -113,7 +96,7 @@ Error call(void *Library, ArrayRef<Array> Tensors, int64_t Batch,
   for (uint64_t Round = 0; Round <= Repeat; ++Round) {
     auto Start = std::chrono::steady_clock::now();
     if (int Status = Call(Model, Pointers.data(), Batch))
-      return createStringError(printable(Explain(Status)));
+      return Library.failure(Status);
     if (Round)
       Times.push_back(std::chrono::duration<double, std::milli>(
                           std::chrono::steady_clock::now() - Start)
@@ -169,8 +152,7 @@ Error run() {
 
   if (Error Failure = Own.plan(Batch))
     return Failure;
-  Expected<std::string> Code = Own.link("graph", "libgraph.so");
-  Expected<void *> Library = Code ? open(*Code) : Code.takeError();
+  Expected<LoadedGraph> Library = Own.load();
   if (!Library)
     return Library.takeError();
   if (Error Failure = call(*Library, Tensors, Batch, Own.Figures))

@@ -1,5 +1,6 @@
 // The operations that hold a tensor graph between Heddle's passes.
 
+include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/OpBase.td"
 
 def Heddle_Dialect : Dialect {
@@ -60,12 +61,29 @@ def RequireOp : Heddle_Op<"require"> {
   let assemblyFormat = "$bound `,` $message attr-dict";
 }
 
+def LaunchOp : Heddle_Op<"launch"> {
+  let summary = "Runs a segment of a kernel on a stream, or only waits";
+  let description = [{
+    It waits for the launches with those numbers, which count from 0.
+  }];
+  let arguments = (ins Optional<AnyRankedTensor>:$kernel, I32Attr:$stream,
+                       DenseI32ArrayAttr:$waits, I32Attr:$multiprocessors,
+                       DefaultValuedOptionalAttr<F64Attr, "0.">:$from,
+                       DefaultValuedOptionalAttr<F64Attr, "1.">:$to,
+                       OptionalAttr<I32Attr>:$group);
+  let assemblyFormat = [{
+    `stream` $stream `waits` $waits `multiprocessors` $multiprocessors
+    (`runs` $kernel^ `:` type($kernel))? attr-dict
+  }];
+}
+
 def ReadOp : Heddle_Op<"read", [TypesMatchWith<
     "gives an element", "tensor", "result",
     "::llvm::cast<::mlir::ShapedType>($_self).getElementType()">]> {
   let summary = "An element. The symbols after the first are its operands";
   let arguments = (ins AnyRankedTensor:$tensor, AffineMapAttr:$at,
-                       Variadic<I64>:$computed);
+                       Variadic<I64>:$computed,
+                       OptionalAttr<TypedAttrInterface>:$outside);
   let results = (outs AnyType:$result);
   let assemblyFormat =
       "$tensor $at (`(` $computed^ `)`)? attr-dict `:` type($tensor)";

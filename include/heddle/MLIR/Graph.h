@@ -4,6 +4,7 @@
 #define HEDDLE_MLIR_GRAPH_H
 
 #include "heddle/MLIR/Term.h"
+#include "heddle/Schedule/StreamPlan.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Location.h"
 
@@ -28,6 +29,33 @@ struct Blocking {
     return int64_t(Loop == Across ? Lanes : 1) * (Loop == Down ? Rows : 1) *
            (Loop == Side ? Columns : 1);
   }
+};
+
+/// How a GPU's blocks share a node's points. A block does a tile at a time.
+struct Tiling {
+  static constexpr int Threads = 256, Side = 16;
+
+  /// So many of the first loops are shared out. Each thread runs the others.
+  int Spread = 0;
+  /// A sum of products has the loops of both factors first, then from FirstRow
+  /// those of one, and from FirstColumn those of the other. Each thread has so
+  /// many rows and columns of a tile. Otherwise it has Rows points.
+  int FirstRow = -1, FirstColumn = -1, Rows = 1, Columns = 1;
+  /// So many threads share a reduction. They are neighbours, or else the
+  /// threads of neighbouring points are.
+  int Team = 1, IsNear = 0;
+
+  [[nodiscard]] bool isProduct() const { return FirstRow >= 0; }
+};
+
+/// How cuBLAS or cuDNN can compute a node.
+struct LibraryCall {
+  /// As in heddle/cuda_model.h, but the three tensors' places count elements
+  /// from the start of their roots.
+  int Kind = 0;
+  Indices Numbers;
+  /// For each of those: 0 for the result, or 1 or 2 for one of the reads.
+  llvm::SmallVector<int32_t, 3> Tensors;
 };
 
 /// One of the equal parts of a node, as planned.
@@ -75,6 +103,8 @@ struct Node {
   llvm::SmallVector<int32_t, 6> Layout = {};
   std::optional<Blocking> Block = {};
   llvm::SmallVector<Slot, 2> Slots = {};
+  std::optional<Tiling> Tile = {};
+  std::optional<LibraryCall> Library = {};
   /// Within the part of the workspace for tensors that grow as this one does.
   std::optional<int64_t> Offset = {};
 
@@ -117,6 +147,7 @@ public:
 
   /// Drops the nodes that nothing needs, and puts each after its inputs.
   void tidy();
+  [[nodiscard]] std::vector<Node *> kernels() const;
   [[nodiscard]] bool hasBatch() const;
   /// Among those that meet the requirements.
   [[nodiscard]] std::optional<int64_t> nearestBatch(int64_t Wanted) const;
@@ -132,7 +163,9 @@ public:
   std::vector<Requirement> Requirements;
   /// The batch size that costs are estimated for.
   int64_t UsualBatch = 1;
-  /// What the scheduler has to say, in cycles.
+  /// On a GPU. The tasks are the kernels, in their order.
+  StreamPlan Streams;
+  /// What the scheduler has to say: in cycles, or for a GPU in microseconds.
   mlir::DictionaryAttr Report;
 
 private:

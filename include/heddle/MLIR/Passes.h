@@ -13,6 +13,19 @@ namespace heddle::tensors {
 
 constexpr unsigned MaxPlanProcessors = 64;
 
+enum class Device : uint8_t { Cpu, Cuda, Emulated };
+
+struct CardOptions {
+  /// The driver compiles this architecture's PTX for any later card too.
+  std::string Chip = "sm_80";
+  /// What goes to cuBLAS and cuDNN: none, large or all.
+  std::string Libraries = "large";
+  /// A file of `heddle calibrate`, in place of the estimates.
+  std::string Costs = {};
+  /// 0 means the default.
+  unsigned Streams = 0;
+};
+
 struct PipelineOptions {
   /// The function to compile. It may be left out if only one is public.
   std::string Entry;
@@ -21,10 +34,13 @@ struct PipelineOptions {
   /// As for -march.
   std::string Cpu = "native";
   int64_t UsualBatch = 32;
-  /// With 0 processors, those of this machine.
+  /// With 0 processors, those of this machine. On a GPU they are
+  /// multiprocessors.
   PlanOptions Plan{.Processors = 0};
   /// The start of the exported symbols. By default, the function's name.
   std::string Name;
+  CardOptions Card = {};
+  Device For = Device::Cpu;
 };
 
 /// From linalg or TOSA to a graph, with its backward pass.
@@ -34,7 +50,8 @@ void addImportPasses(mlir::OpPassManager &Passes,
 void addPlanningPasses(mlir::OpPassManager &Passes,
                        const PipelineOptions &Options);
 /// From a plan to the LLVM dialect.
-void addCpuPasses(mlir::OpPassManager &Passes, const PipelineOptions &Options);
+void addEmissionPasses(mlir::OpPassManager &Passes,
+                       const PipelineOptions &Options);
 
 void registerPasses();
 /// The dialects that inputs may use, and Heddle's own.

@@ -48,9 +48,32 @@ struct PlanOptions {
 /// Divides the kernels into parts, and gives each a processor and a start.
 llvm::Error schedule(Graph &G, const PlanOptions &Options);
 
+enum class LibraryUse : uint8_t { None, Large, All };
+
+/// For a GPU, in place of chooseBlocks: decides which sums of products go to
+/// cuBLAS or cuDNN, and how each kernel's threads share its points.
+void chooseTiles(Graph &G, LibraryUse Libraries);
+
+/// In microseconds.
+struct GpuCosts {
+  Gpu On{.Multiprocessors = 132,
+         .Streams = 8,
+         .LeastTime = 1.5,
+         .LaunchTime = 1,
+         .WaitTime = 1};
+  /// Measured times on one multiprocessor, by each kernel's key.
+  DenseMap<uint64_t, double> Loads = DenseMap<uint64_t, double>();
+};
+/// From a file of `heddle calibrate`.
+llvm::Expected<GpuCosts> readCosts(llvm::StringRef Path);
+
+/// For a GPU, in place of schedule.
+llvm::Error scheduleLaunches(Graph &G, const GpuCosts &Costs,
+                             const PlanOptions &Options);
+
 /// Gives tensors their offsets in the workspace. Two share memory only if the
 /// plan is done with one before it begins the other.
-void planBuffers(Graph &G);
+llvm::Error planBuffers(Graph &G);
 
 } // namespace heddle::tensors
 

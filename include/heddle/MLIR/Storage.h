@@ -37,6 +37,8 @@ Growth bytesFor(const Node &Root);
 /// The workspace has a part for each power of the batch size. These are their
 /// bytes at a batch size of 1.
 std::array<int64_t, 3> workspaceOf(const Graph &G);
+/// From the start of a workspace with those parts.
+Index offsetOf(const Graph &G, const Node &Root, llvm::ArrayRef<int64_t> Parts);
 
 } // namespace heddle::tensors
 

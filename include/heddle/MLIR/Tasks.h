@@ -11,6 +11,11 @@ namespace heddle::tensors {
 /// How many blocks the kernel's divided loops have.
 Index blocksOf(const Node &Kernel);
 
+/// For each backward kernel, the forward one that it mirrors: the dearest,
+/// where an operation has become several.
+DenseMap<const Node *, Node *>
+findImages(const Graph &G, function_ref<double(const Node &)> CostOf);
+
 /// One task for each slot of each kernel, in the order of the nodes.
 struct Tasks {
   explicit Tasks(const Graph &G);

@@ -51,6 +51,12 @@ struct Term : llvm::FoldingSetNode {
   [[nodiscard]] mlir::TypedAttr constant() const;
   /// Null unless it is a Number, or a constant i64.
   [[nodiscard]] Index index() const;
+  /// Of a Read whose subscripts may leave the tensor: its value there.
+  [[nodiscard]] mlir::TypedAttr outside() const {
+    return Is == Read && Attributes
+               ? Attributes.getAs<mlir::TypedAttr>("outside")
+               : mlir::TypedAttr();
+  }
   [[nodiscard]] bool isGather() const {
     return Is == Read && !Operands.empty();
   }
@@ -99,7 +105,8 @@ public:
     return op("arith.select", {Test, Then, Else});
   }
   const Term *read(Node *From, llvm::ArrayRef<Index> At,
-                   llvm::ArrayRef<const Term *> Computed = {});
+                   llvm::ArrayRef<const Term *> Computed = {},
+                   mlir::TypedAttr Outside = {});
   const Term *number(Index Value);
   const Term *carried(unsigned Variable, mlir::Type Type);
   const Term *reduce(llvm::ArrayRef<const Term *> Firsts,

@@ -7,7 +7,7 @@
 //
 // The last block of a loop, if it is shorter, has code of its own.
 #include "Kernel.h"
-#include "Vectors.h"
+#include "../Emit/Vectors.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include <map>
@@ -186,11 +186,7 @@ void KernelWriter::check(const Term *T, Value Holds) {
   Value All = foldLanes(B, Holds, [&](Value X, Value Y) -> Value {
     return LLVM::AndOp::create(B, X, Y);
   });
-  B.branch(LLVM::XOrOp::create(B, All, B.number(1, 1)), [&] {
-    LLVM::AtomicRMWOp::create(B, LLVM::AtomicBinOp::max, In.Status,
-                              B.number(In.StatusOf(*T), 32),
-                              LLVM::AtomicOrdering::monotonic);
-  });
+  In.check(B, *T, All);
 }
 
 Value KernelWriter::value(const Term *T, Cell At) {

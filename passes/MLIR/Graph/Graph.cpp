@@ -90,6 +90,12 @@ void Graph::tidy() {
   Nodes.assign(Sorted.begin(), Sorted.end());
 }
 
+std::vector<Node *> Graph::kernels() const {
+  std::vector<Node *> All = Nodes;
+  erase_if(All, [](Node *N) { return !N->isKernel(); });
+  return All;
+}
+
 std::optional<int64_t> Graph::nearestBatch(int64_t Wanted) const {
   for (int64_t Gap = 0; Gap < MaxBatch; ++Gap)
     for (int64_t Size : {Wanted + Gap, Wanted - Gap})

@@ -35,6 +35,19 @@ void readAnnotations(DictionaryAttr All, Node &N) {
     for (Attribute Each : Plan)
       if (auto Own = dyn_cast<DictionaryAttr>(Each))
         N.Slots.push_back({numberIn(Own, "processor"), numberIn(Own, "start")});
+  if (auto Tile = All.getAs<DictionaryAttr>("tile")) {
+    auto Of = [&](StringRef Name) { return int(numberIn(Tile, Name)); };
+    N.Tile = {Of("spread"),  Of("first_row"), Of("first_column"), Of("rows"),
+              Of("columns"), Of("team"),      Of("near")};
+  }
+  if (auto Call = All.getAs<DictionaryAttr>("library")) {
+    auto Numbers = Call.getAs<AffineMapAttr>("numbers");
+    if (auto Tensors = Call.getAs<DenseI32ArrayAttr>("tensors");
+        Tensors && Numbers)
+      N.Library = {int(numberIn(Call, "kind")),
+                   Indices(Numbers.getValue().getResults()),
+                   to_vector<3>(Tensors.asArrayRef())};
+  }
   if (All.contains("offset"))
     N.Offset = numberIn(All, "offset");
 }
@@ -49,6 +62,7 @@ private:
   /// What the region yields. Empty after an error.
   TermList read(Region &Body, Node &N);
   Node *nodeFor(Operation &Op);
+  void readLaunches(func::FuncOp Function);
 
   Graph &G;
   DenseMap<Value, Node *> Tensors;
@@ -63,7 +77,8 @@ const Term *Reader::termFor(Operation &Op, ArrayRef<const Term *> Operands,
     bool Fits = From && At.getNumResults() == From->Shape.size() &&
                 At.getNumDims() <= N.Loops.size() &&
                 At.getNumSymbols() <= Operands.size() + 1;
-    return Fits ? G.read(From, At.getResults(), Operands) : nullptr;
+    return Fits ? G.read(From, At.getResults(), Operands, Read.getOutsideAttr())
+                : nullptr;
   }
   if (auto Number = dyn_cast<IndexOp>(Op)) {
     AffineMap Value = Number.getValue();
@@ -153,6 +168,21 @@ Node *Reader::nodeFor(Operation &Op) {
   return G.add(std::move(N));
 }
 
+void Reader::readLaunches(func::FuncOp Function) {
+  DenseMap<const Node *, TaskId> Numbers;
+  for (auto [Number, N] : enumerate(G.kernels()))
+    Numbers[N] = Number;
+  for (auto Each : Function.getOps<LaunchOp>()) {
+    G.Streams.Grouped = Each.getGroup().has_value();
+    G.Streams.Launches.push_back(
+        {Numbers.lookup_or(Tensors.lookup(Each.getKernel()), Launch::Join),
+         Each.getFrom().convertToDouble(), Each.getTo().convertToDouble(),
+         Each.getMultiprocessors(), Each.getStream(),
+         Each.getGroup().value_or(0),
+         to_vector_of<uint32_t, 2>(Each.getWaits())});
+  }
+}
+
 LogicalResult Reader::read(func::FuncOp Function) {
   auto Batch = Function->getAttrOfType<IntegerAttr>("heddle.batch");
   if (!Batch || !Function.getBody().hasOneBlock() ||
@@ -176,9 +206,10 @@ LogicalResult Reader::read(func::FuncOp Function) {
         G.Results.push_back(Tensors.at(Each));
     else if (Node *Made = nodeFor(Op))
       Tensors[Op.getResult(0)] = Made;
-    else
+    else if (!isa<LaunchOp>(Op))
       return emitError(Op.getLoc(), "this is not as Heddle's passes leave it");
   }
+  readLaunches(Function);
   return success();
 }
 } // namespace

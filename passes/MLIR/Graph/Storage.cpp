@@ -98,4 +98,13 @@ std::array<int64_t, 3> workspaceOf(const Graph &G) {
   return Parts;
 }
 
+Index offsetOf(const Graph &G, const Node &Root, ArrayRef<int64_t> Parts) {
+  Index Offset = G.size(0), Scale = G.size(1);
+  for (int64_t Before : Parts.take_front(bytesFor(Root).Power)) {
+    Offset = Offset + Scale * Before;
+    Scale = Scale * G.batch();
+  }
+  return Offset + Scale * *Root.Offset;
+}
+
 } // namespace heddle::tensors

@@ -48,7 +48,8 @@ Value Writer::write(const Term *T, const Node &N, Scope &Known) {
   Value Result;
   if (T->Is == Term::Read) {
     Result = ReadOp::create(B, N.Place, T->Type, Tensors.at(T->From),
-                            mapOf(T->At, Loops, Operands.size()), Operands);
+                            mapOf(T->At, Loops, Operands.size()), Operands,
+                            T->outside());
   } else if (T->Is == Term::Number) {
     Result = IndexOp::create(B, N.Place, T->Type, mapOf(T->At, Loops));
   } else if (T->Is == Term::Check) {
@@ -141,6 +142,20 @@ void Writer::annotate(Operation *Op, const Node &N) {
                               return Numbers({{"processor", Each.Processor},
                                               {"start", Each.Start}});
                             })));
+  if (const std::optional<Tiling> &Tile = N.Tile)
+    Op->setAttr("tile", Numbers({{"spread", Tile->Spread},
+                                 {"first_row", Tile->FirstRow},
+                                 {"first_column", Tile->FirstColumn},
+                                 {"rows", Tile->Rows},
+                                 {"columns", Tile->Columns},
+                                 {"team", Tile->Team},
+                                 {"near", Tile->IsNear}}));
+  if (const std::optional<LibraryCall> &Call = N.Library)
+    Op->setAttr("library",
+                B.getDictionaryAttr(
+                    {{"kind", B.getI64IntegerAttr(Call->Kind)},
+                     {"numbers", mapOf(Call->Numbers)},
+                     {"tensors", B.getDenseI32ArrayAttr(Call->Tensors)}}));
   if (N.Offset)
     Op->setAttr("offset", B.getI64IntegerAttr(*N.Offset));
 }
@@ -161,6 +176,14 @@ void Writer::write(func::FuncOp Function) {
       annotate(Op, *N);
       Tensors[N] = Op->getResult(0);
     }
+  std::vector<Node *> Kernels = G.kernels();
+  for (const Launch &Each : G.Streams.Launches)
+    LaunchOp::create(
+        B, Function.getLoc(),
+        Each.isJoin() ? Value() : Tensors.at(Kernels[Each.Task]), Each.Stream,
+        to_vector_of<int32_t>(Each.Waits), Each.Multiprocessors,
+        APFloat(Each.From), APFloat(Each.To),
+        G.Streams.Grouped ? B.getI32IntegerAttr(int32_t(Each.Group)) : nullptr);
   auto Return = func::ReturnOp::create(
       B, Function.getLoc(),
       map_to_vector(G.Results, [&](Node *N) { return Tensors.at(N); }));

@@ -208,8 +208,11 @@ const Term *Terms::compare(StringRef Predicate, const Term *A, const Term *B) {
 }
 
 const Term *Terms::read(Node *From, ArrayRef<Index> At,
-                        ArrayRef<const Term *> Computed) {
+                        ArrayRef<const Term *> Computed, TypedAttr Outside) {
   Term New = blank(Term::Read, From->Element, Computed);
+  if (Outside)
+    New.Attributes =
+        DictionaryAttr::get(Context, NamedAttribute("outside", Outside));
   New.From = From;
   New.At.assign(At);
   return make(std::move(New));

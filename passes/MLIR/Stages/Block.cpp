@@ -2,6 +2,7 @@
 // its inputs. That loop's dimension then comes last in its result.
 #include "Costs.h"
 #include "Evaluate.h"
+#include "LoopOrder.h"
 #include "llvm/ADT/DenseSet.h"
 #include <numeric>
 
@@ -21,22 +22,6 @@ constexpr int64_t LeastSteps = 256;
 /// kernels that follow keep to a layout with short rows.
 constexpr double SlidingPenalty = 1.2;
 
-void dropUnitLoops(Graph &G, Node &N) {
-  SmallVector<unsigned, 8> Kept;
-  for (auto [Loop, Extent] : enumerate(N.Loops))
-    if (asConstant(Extent) != 1)
-      Kept.push_back(Loop);
-  reorderLoops(G, N, Kept);
-}
-
-/// Whether different points of the loop always write different elements.
-bool isPrivate(const Node &N, unsigned Loop) {
-  return !N.Target || any_of(N.Target->At, [&](Index Subscript) {
-    return loopsIn(Subscript) == 1U << Loop &&
-           strideOf(Subscript, Loop).value_or(0) != 0;
-  });
-}
-
 class Blocker {
 public:
   Blocker(Graph &G, const Target &For) : G(G), For(For), Memory(G) {}
@@ -51,7 +36,6 @@ private:
   [[nodiscard]] bool isSettled(const Node *Root) const {
     return Memory.isExternal(Root) || Settled.contains(Root);
   }
-  void sortLoops(Node &Kernel, const Node *As, int &Across);
   void mergeAdjacent(Node &Kernel, const Node *As, int &Across);
   Candidate attempt(Node *N, int Across);
   void cutLongSum(Node &N);
@@ -64,33 +48,6 @@ private:
   Storage Memory;
   DenseSet<const Node *> Settled;
 };
-
-/// Outer loops as the result lies, and inner ones as the input does.
-void Blocker::sortLoops(Node &Kernel, const Node *As, int &Across) {
-  Index Result = Memory.resultAddress(Kernel, As), Input;
-  const Term *Reduce = Kernel.Body->Reduction;
-  std::pair<bool, int64_t> Largest;
-  for (const Term *T : postOrder(Reduce ? Reduce->summand() : nullptr))
-    if (T->Is == Term::Read && T->Loops >> Kernel.Outer)
-      if (std::pair Own(T->From->Is != Node::Constant,
-                        G.usual(T->From->elements()));
-          Own > Largest) {
-        Largest = Own;
-        Input = Memory.addressOf(T->From, T->At, Kernel.Loops);
-      }
-  auto Key = [&](unsigned Loop) {
-    bool IsInner = Loop >= Kernel.Outer;
-    Index Address = IsInner ? Input : Result;
-    return std::tuple(IsInner,
-                      IsInner ? int(Loop) == Across : !isPrivate(Kernel, Loop),
-                      Address ? -std::abs(stepOf(G, Address, Loop)) : 0, Loop);
-  };
-  auto Order = to_vector<8>(seq<unsigned>(Kernel.Loops.size()));
-  sort(Order, [&](unsigned A, unsigned B) { return Key(A) < Key(B); });
-  if (Across >= 0)
-    Across = int(find(Order, unsigned(Across)) - Order.begin());
-  reorderLoops(G, Kernel, Order);
-}
 
 void Blocker::mergeAdjacent(Node &Kernel, const Node *As, int &Across) {
   for (int Loop = int(Kernel.Loops.size()) - 2; Loop >= 0; --Loop) {
@@ -143,7 +100,7 @@ Blocker::Candidate Blocker::attempt(Node *N, int Across) {
     Slides |= !isPrivate(*N, Across);
   }
   std::swap(Root->Layout, Own.Layout);
-  sortLoops(Own.Kernel, N, Across);
+  sortLoops(G, Memory, Own.Kernel, N, Across);
   mergeAdjacent(Own.Kernel, N, Across);
   Own.Chosen = bestBlock(G, Own.Kernel, N, Memory, Across, For);
   Own.Chosen.Block.Cycles = int64_t(std::min(Own.Chosen.Cycles, 1e15));
@@ -159,7 +116,7 @@ void Blocker::cutLongSum(Node &N) {
   if (!Reduce || !Reduce->summand() || N.Loops.size() == N.Outer)
     return;
   int Across = -1;
-  sortLoops(N, &N, Across);
+  sortLoops(G, Memory, N, &N, Across);
   Extents Outer = ArrayRef(N.Loops).take_front(N.Outer);
   int64_t Steps =
       G.usual(productOf(ArrayRef(N.Loops).drop_front(N.Outer), G.Context));
@@ -170,40 +127,11 @@ void Blocker::cutLongSum(Node &N) {
   int64_t Bytes = Terms * bytesOf(Reduce->Type);
   int64_t Parts = std::min({Steps / LeastSteps, Terms / Sums / 4,
                             std::max<int64_t>(8 * Bytes / For.CacheBytes, 4)});
-  Index First = N.Loops[N.Outer];
-  std::optional<int64_t> Length = asConstant(First);
-  if (Steps < 8 * LeastSteps || 4 * Bytes < For.CacheBytes || Parts < 2)
+  if (Steps < 8 * LeastSteps || 4 * Bytes < For.CacheBytes || Parts < 2 ||
+      (!asConstant(N.Loops[N.Outer]) && 2 * Sums * G.UsualBatch > Terms))
     return;
-  while (Length && *Length % Parts)
-    --Parts;
-  Linear Each = Linear::of(First);
-  if (Length ? Parts < 2
-             : Each.Constant || Each.Terms.size() > 1 ||
-                   Each.Terms[0].first != G.batch() ||
-                   2 * Sums * G.UsualBatch > Terms ||
-                   growthOf(productOf(Outer, G.Context)).Power)
-    return;
-  splitLoop(G, N, N.Outer, Length ? *Length / Parts : Each.Terms[0].second);
-
-  Reduce = N.Body->Reduction;
-  const Term &Next = *Reduce->nexts()[0];
-  Node *Partial = G.add({Node::Compute, Reduce->Type, {}, N.Place});
-  Partial->Mirrors = N.Mirrors;
-  Partial->Origins = N.Origins;
-  Partial->Loops = N.Loops;
-  Partial->Outer = N.Outer + 1;
-  Partial->Body = G.reduce(G.constant(identityOf(Next)), &Next);
-  Partial->Into = loopsFrom(0, N.Outer + 1, G.Context);
-  N.Loops.truncate(N.Outer + 1);
-  Partial->Shape = N.Loops;
-  for (Indices *List : {&Partial->Into, &Partial->Shape})
-    std::rotate(List->begin(), List->end() - 1, List->end());
-  N.Body =
-      G.replace(N.Body, Reduce,
-                G.reduce(Reduce->firsts(),
-                         G.op(Next.Name, {G.carried(0, Next.Type),
-                                          G.read(Partial, Partial->Into)})));
-  visit(Partial);
+  if (Node *Partial = cutSum(G, N, Parts))
+    visit(Partial);
 }
 
 /// Strip after strip, and within a strip step after step.

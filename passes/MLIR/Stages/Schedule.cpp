@@ -4,7 +4,6 @@
 #include "heddle/Schedule/Mirror.h"
 #include "heddle/Schedule/Scheduler.h"
 #include "mlir/IR/Builders.h"
-#include <map>
 #include <queue>
 
 using namespace llvm;
@@ -16,24 +15,6 @@ namespace {
 /// A smaller part would not repay its wait.
 constexpr int64_t LeastPartCycles = 3000;
 constexpr uint64_t Effort = 100 * EffortPerMillisecond;
-
-/// For each backward kernel, the forward one that it mirrors.
-DenseMap<const Node *, Node *> findImages(const Graph &G) {
-  std::map<int32_t, Node *> ByOrigin;
-  for (Node *N : G.Nodes)
-    if (N->isKernel() && !N->isBackward())
-      for (int32_t Origin : N->Origins)
-        if (Node *&Known = ByOrigin[Origin];
-            !Known || N->Block->Cycles > Known->Block->Cycles)
-          Known = N;
-  DenseMap<const Node *, Node *> Images;
-  for (Node *N : G.Nodes)
-    if (N->isKernel() && N->isBackward() && !ByOrigin.empty()) {
-      auto Next = ByOrigin.lower_bound(N->Mirrors);
-      Images[N] = (Next == ByOrigin.end() ? std::prev(Next) : Next)->second;
-    }
-  return Images;
-}
 
 /// The tasks of one of the two passes, numbered from 0.
 struct Pass {
@@ -235,7 +216,8 @@ Error schedule(Graph &G, const PlanOptions &Options) {
               std::min<int64_t>(Options.Processors, G.usual(blocksOf(*N)))),
           {});
   }
-  DenseMap<const Node *, Node *> Images = findImages(G);
+  DenseMap<const Node *, Node *> Images =
+      findImages(G, [](const Node &N) { return double(N.Block->Cycles); });
   // With no forward kernel, there is nothing to mirror.
   if (Images.empty())
     for (Node *N : G.Nodes)

@@ -76,6 +76,24 @@ Index blocksOf(const Node &Kernel) {
   return productOf(Counts, Kernel.Element.getContext());
 }
 
+DenseMap<const Node *, Node *>
+findImages(const Graph &G, function_ref<double(const Node &)> CostOf) {
+  std::map<int32_t, Node *> ByOrigin;
+  for (Node *N : G.Nodes)
+    if (N->isKernel() && !N->isBackward())
+      for (int32_t Origin : N->Origins)
+        if (Node *&Known = ByOrigin[Origin];
+            !Known || CostOf(*N) > CostOf(*Known))
+          Known = N;
+  DenseMap<const Node *, Node *> Images;
+  for (Node *N : G.Nodes)
+    if (N->isKernel() && N->isBackward() && !ByOrigin.empty()) {
+      auto Next = ByOrigin.lower_bound(N->Mirrors);
+      Images[N] = (Next == ByOrigin.end() ? std::prev(Next) : Next)->second;
+    }
+  return Images;
+}
+
 Tasks::Tasks(const Graph &G) {
   Storage Memory(G);
   DenseMap<const Node *, SmallVector<std::pair<TaskId, Box>, 2>> Writers;

@@ -1,6 +1,6 @@
 // Writes scalar code in the LLVM dialect, with scf for its loops and branches.
-#ifndef HEDDLE_PASSES_MLIR_CPU_CODE_H
-#define HEDDLE_PASSES_MLIR_CPU_CODE_H
+#ifndef HEDDLE_PASSES_MLIR_EMIT_CODE_H
+#define HEDDLE_PASSES_MLIR_EMIT_CODE_H
 
 #include "heddle/MLIR/Index.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -26,9 +26,12 @@ public:
 
   /// From First up to End. The body gives the next values of the variables.
   Values loop(mlir::Value First, mlir::Value End, mlir::ValueRange Variables,
-              llvm::function_ref<Values(mlir::Value, mlir::ValueRange)> Body);
+              llvm::function_ref<Values(mlir::Value, mlir::ValueRange)> Body,
+              mlir::Value Step = {});
   void branch(mlir::Value Test, llvm::function_ref<void()> Then,
               llvm::function_ref<void()> Else = {});
+  /// Makes the global a record of these, from within its initializer.
+  void initialize(mlir::LLVM::GlobalOp Global, mlir::ValueRange Fields);
   /// Begins its body. Only one that is exported can be seen from outside.
   mlir::LLVM::LLVMFuncOp function(mlir::ModuleOp In, const llvm::Twine &Name,
                                   mlir::Type Result,

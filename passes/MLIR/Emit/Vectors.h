@@ -1,6 +1,6 @@
 // Loads, stores and operations on a scalar, or on a vector of any length.
-#ifndef HEDDLE_PASSES_MLIR_CPU_VECTORS_H
-#define HEDDLE_PASSES_MLIR_CPU_VECTORS_H
+#ifndef HEDDLE_PASSES_MLIR_EMIT_VECTORS_H
+#define HEDDLE_PASSES_MLIR_EMIT_VECTORS_H
 
 #include "Code.h"
 #include "heddle/MLIR/Term.h"

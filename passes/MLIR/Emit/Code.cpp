@@ -50,9 +50,9 @@ Value Code::evaluate(Index E, ValueRange Loops, ValueRange Symbols) {
 }
 
 Values Code::loop(Value First, Value End, ValueRange Variables,
-                  function_ref<Values(Value, ValueRange)> Body) {
+                  function_ref<Values(Value, ValueRange)> Body, Value Step) {
   return scf::ForOp::create(
-             *this, First, End, number(1), Variables,
+             *this, First, End, Step ? Step : number(1), Variables,
              [&](OpBuilder &Inside, Location, Value Counter, ValueRange Now) {
                InsertionGuard Keep(*this);
                restoreInsertionPoint(Inside.saveInsertionPoint());
@@ -71,6 +71,16 @@ void Code::branch(Value Test, function_ref<void()> Then,
     setInsertionPointToStart(Op.elseBlock());
     Else();
   }
+}
+
+void Code::initialize(LLVM::GlobalOp Global, ValueRange Fields) {
+  Global.setGlobalType(LLVM::LLVMStructType::getLiteral(
+      getContext(), llvm::to_vector(TypeRange(Fields))));
+  Value Filled = LLVM::PoisonOp::create(*this, Global.getGlobalType());
+  for (auto [Number, Field] : llvm::enumerate(Fields))
+    Filled = LLVM::InsertValueOp::create(*this, Filled, Field,
+                                         ArrayRef(int64_t(Number)));
+  LLVM::ReturnOp::create(*this, Filled);
 }
 
 LLVM::LLVMFuncOp Code::function(ModuleOp In, const Twine &Name, Type Result,

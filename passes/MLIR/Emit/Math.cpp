@@ -49,8 +49,7 @@ void approximateMath(ModuleOp Module) {
         getElementTypeOrSelf(Op->getResult(0)).isF32())
       scaleSubnormals(Op, isa<math::LogOp>(Op) ? llvm::numbers::ln2 : 1);
   });
-  RewritePatternSet Polynomials(Module.getContext()),
-      Calls(Module.getContext());
+  RewritePatternSet Polynomials(Module.getContext());
   // These are for f32 only. MLIR's sine and cosine lose digits away from 0.
   populateMathPolynomialApproximationPatterns(Polynomials, [](StringRef Name) {
     Name.consume_front("math.");
@@ -58,7 +57,10 @@ void approximateMath(ModuleOp Module) {
   });
   populateMathAlgebraicSimplificationPatterns(Polynomials);
   applyTo(Module, "math.", std::move(Polynomials));
-  // The usual lowering would subtract 1 from exp.
+}
+
+void callLibmForExpm1(ModuleOp Module) {
+  RewritePatternSet Calls(Module.getContext());
   populateMathToLibmConversionPatterns(Calls);
   applyTo(Module, "math.expm1", std::move(Calls));
 }
