@@ -2,15 +2,12 @@
 #include "Image.h"
 #include "heddle/MLIR/Emit.h"
 #include "heddle/Schedule/Text.h"
-#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
-#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/Passes.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
@@ -29,30 +26,29 @@ using llvm::createStringError, llvm::Error, llvm::Expected;
 namespace heddle::tensors {
 
 namespace {
-/// MLIR would call libdevice for these too, but PTX has exact instructions.
-LogicalResult lowerInstructions(gpu::GPUModuleOp Kernels) {
-  LLVMTypeConverter Types(Kernels.getContext());
-  RewritePatternSet Patterns(Kernels.getContext());
-  populateMathToLLVMConversionPatterns(Types, Patterns);
-  arith::populateArithToLLVMConversionPatterns(Types, Patterns);
-  ConversionTarget Target(*Kernels.getContext());
-  Target.markUnknownOpDynamicallyLegal([](Operation *Op) {
-    return !isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::FloorOp,
-                math::TruncOp, math::RoundEvenOp, math::FmaOp, math::SqrtOp,
-                math::RsqrtOp, math::CopySignOp, math::IsNaNOp,
-                math::IsFiniteOp, arith::MaxNumFOp, arith::MinNumFOp>(Op);
-  });
-  return applyPartialConversion(Kernels, Target, std::move(Patterns));
-}
-
 LogicalResult lowerToNvvm(gpu::GPUModuleOp Kernels) {
   auto Passes = PassManager::on<gpu::GPUModuleOp>(Kernels.getContext());
+  Passes.addPass(math::createMathExpandOpsPass({{"rsqrt"}}));
   Passes.addPass(createCSEPass());
   Passes.addPass(createSCFToControlFlowPass());
   Passes.addPass(createConvertGpuOpsToNVVMOps());
   Passes.addPass(createReconcileUnrealizedCastsPass());
-  return success(succeeded(lowerInstructions(Kernels)) &&
-                 succeeded(Passes.run(Kernels)));
+  return Passes.run(Kernels);
+}
+
+/// MLIR calls libdevice for these too, but PTX has exact instructions.
+void useInstructions(llvm::Module &Code) {
+  using namespace llvm::Intrinsic;
+  for (auto [Name, Id] : {std::pair("fabs", llvm::Intrinsic::fabs), {"ceil", llvm::Intrinsic::ceil},
+                          {"floor", llvm::Intrinsic::floor}, {"trunc", llvm::Intrinsic::trunc},
+                          {"rint", llvm::Intrinsic::rint}, {"fma", llvm::Intrinsic::fma},
+                          {"sqrt", llvm::Intrinsic::sqrt}, {"copysign", llvm::Intrinsic::copysign},
+                          {"fmax", maxnum}, {"fmin", minnum}})
+    for (const char *Suffix : {"", "f"})
+      if (llvm::Function *F = Code.getFunction(std::string("__nv_") + Name + Suffix)) {
+        F->replaceAllUsesWith(getOrInsertDeclaration(&Code, Id, F->getReturnType()));
+        F->eraseFromParent();
+      }
 }
 
 Error linkLibdevice(llvm::Module &Code) {
@@ -120,6 +116,7 @@ Expected<std::string> ptxOf(llvm::Module &Code, StringRef Chip) {
       Own->createTargetMachine(Triple, Chip, "", {}, std::nullopt));
   Code.setTargetTriple(Triple);
   Code.setDataLayout(Machine->createDataLayout());
+  useInstructions(Code);
   if (Error Failure = linkLibdevice(Code))
     return Failure;
   optimize(Code, *Machine);

@@ -19,7 +19,6 @@ import numpy as np
 
 Arrays = list[np.ndarray]
 Call = Callable[[], Arrays]
-ROOT = Path(__file__).resolve().parents[3]
 
 
 def read(path: Path) -> Arrays:
@@ -99,6 +98,17 @@ def mebibytes(field: str) -> float:
     return int(Path("/proc/self/status").read_text().split(field + ":")[1].split()[0]) / 1024
 
 
+def error_of(results: Arrays, stem: Path) -> float:
+    wanted = read(stem.with_suffix(".out.npz"))
+    # A gradient that is zero but for rounding, such as a key's bias's, has no scale of its own.
+    floor = 1e-3 * max(float(np.abs(each).max()) for each in wanted[1:] or wanted)
+    errors = [
+        float(np.abs(got - each).max() / max(np.abs(each).max(), floor))
+        for got, each in zip(results, wanted, strict=True)
+    ]
+    return float(np.max(errors))
+
+
 def measure(contender: str, stem: Path, threads: int) -> dict[str, float]:
     """Memory is what the calls add to the resident set, at its peak."""
     call = CONTENDERS[contender](stem, read(stem.with_suffix(".in.npz")), threads)
@@ -109,14 +119,7 @@ def measure(contender: str, stem: Path, threads: int) -> dict[str, float]:
         results = call()
         times.append(time.perf_counter() - start)
     memory = mebibytes("VmHWM") - before
-    wanted = read(stem.with_suffix(".out.npz"))
-    # A gradient that is zero but for rounding, such as a key's bias's, has no scale of its own.
-    floor = 1e-3 * max(float(np.abs(each).max()) for each in wanted[1:] or wanted)
-    error = max(
-        float(np.abs(got - each).max() / max(np.abs(each).max(), floor))
-        for got, each in zip(results, wanted, strict=True)
-    )
-    return {"ms": 1000 * min(times), "error": error, "memory": memory}
+    return {"ms": 1000 * min(times), "error": error_of(results, stem), "memory": memory}
 
 
 def prepare(stem: Path, contenders: list[str]) -> None:
@@ -144,17 +147,21 @@ def prepare(stem: Path, contenders: list[str]) -> None:
         )
 
 
+def build(folder: Path, stem: Path, library: Path, flags: list[str]) -> str:
+    """Returns the plan's figures."""
+    if gradients := stem.with_suffix(".args").read_text():
+        flags = [*flags, "--grad-args=" + gradients]
+    command = [folder / "bin/heddle", "compile", stem.with_suffix(".mlir"), "-o", library]
+    return subprocess.check_output([*command, "--name=model", *flags], text=True)
+
+
 def compare(stem: Path, options: argparse.Namespace) -> dict[str, float]:
     """Prints a line, and returns Heddle's speed over each other contender's."""
     trains = stem.name.endswith("-step")
     names = [name for name in options.contenders if not trains or name in list(CONTENDERS)[:3]]
     prepare(stem, names)
-    command = [options.heddle, "compile", stem.with_suffix(".mlir"), "-o", stem.with_suffix(".so")]
-    command += ["--name=model", *options.flags.split()]
-    if trains:
-        command.append("--grad-args=" + stem.with_suffix(".args").read_text())
     start = time.perf_counter()
-    plan = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    plan = build(options.build_dir, stem, stem.with_suffix(".so"), options.flags.split())
     print(f"{stem.name}: compiled in {time.perf_counter() - start:.1f} s")
     if options.plans:
         print(re.sub(r"(?m)^(?=.)", "    ", plan), end="")
@@ -179,10 +186,9 @@ def main() -> None:
     parser.add_argument("-c", "--contenders", default=",".join(list(CONTENDERS)[:-1]))
     parser.add_argument("-r", "--rounds", type=int, default=5)
     parser.add_argument("-t", "--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--heddle", default=ROOT / "build/bin/heddle")
+    parser.add_argument("--build-dir", type=Path, default=os.getenv("HEDDLE_BUILD_DIR", "build"))
     parser.add_argument("--flags", default="", help="for heddle compile")
     parser.add_argument("--plans", action="store_true", help="show the plans' figures")
-    parser.add_argument("--folder", type=Path, default=ROOT / "build/bench/tensors")
     parser.add_argument("--measure", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.measure:
@@ -191,9 +197,10 @@ def main() -> None:
     import networks
 
     options.contenders = options.contenders.split(",")
-    options.folder.mkdir(parents=True, exist_ok=True)
+    folder = options.build_dir.resolve() / "bench/tensors"
+    folder.mkdir(parents=True, exist_ok=True)
     for group in [options.names] if options.names else [networks.INFERENCE, networks.TRAINING]:
-        ratios = [compare(options.folder / name, options) for name in group]
+        ratios = [compare(folder / name, options) for name in group]
         for name in options.contenders[1:]:
             if own := [each[name] for each in ratios if name in each]:
                 print(f"speed over {name}, geometric mean: {geometric_mean(own):.2f}")

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-import torchvision
 from torch import Tensor, nn
 from torch.nn import functional
-from torch_mlir import fx
 
 
 class EncoderLayer(nn.Module):
@@ -101,10 +99,14 @@ class Case:
     gradients: Sequence[int] = ()
 
     def export(self, path: Path, dialect: str = "linalg-on-tensors") -> None:
+        from torch_mlir import fx
+
         path.write_text(str(fx.export_and_import(self.module, *self.inputs, output_type=dialect)))
 
 
 def vision(name: str, **options: bool) -> Case:
+    import torchvision
+
     network = torchvision.models.get_model(name, **options)
     # Statistics from a batch keep the values of an untrained network in range.
     for layer in network.modules():
@@ -153,7 +155,26 @@ KERNELS: dict[str, Callable[[], Case]] = {
 }
 
 
+OTHERS = {"branches": lambda: Case(branching().eval(), [torch.randn(1, 3, 32, 32)])}
+
+
+def shrunk(x: Tensor) -> Tensor:
+    """At most 4 samples, and 64 rows and columns."""
+    return (x[:4, :, :64, :64] if x.dim() == 4 else x[:4]).contiguous()
+
+
 def make(name: str) -> Case:
-    """One of those above, or any of torchvision's."""
+    """One of those above, or any of torchvision's.
+
+    A name may end in -small, for smaller inputs. Then -small-step adds a loss and gradients.
+    """
     torch.manual_seed(0)
-    return {**INFERENCE, **TRAINING, **KERNELS}.get(name, lambda: vision(name))()
+    known = {**INFERENCE, **TRAINING, **KERNELS, **OTHERS}
+    base = name.removesuffix("-step") if name.endswith("-small-step") else name
+    whole = base.removesuffix("-small")
+    case = known.get(whole, lambda: vision(whole))()
+    if whole != base:
+        case.inputs = [x if at in case.gradients else shrunk(x) for at, x in enumerate(case.inputs)]
+    if base != name:
+        return step(case.module, case.inputs[0], torch.randn_like(case.module(*case.inputs)))
+    return case
