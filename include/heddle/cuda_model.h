@@ -63,9 +63,10 @@ typedef struct heddle_cuda_launch {
   double from, to; /* its part of the tiles */
   uint32_t kernel; /* or HEDDLE_CUDA_JOIN */
   uint32_t stream;
-  uint32_t blocks;                 /* at most */
+  /* Its grid, unless it has fewer tiles. It grows with a batch that is larger
+   * than planned, up to the most. */
+  uint32_t blocks, most_blocks;
   uint32_t first_wait, wait_count; /* among the model's waits */
-  uint32_t reserved;
 } heddle_cuda_launch;
 
 /* An image for the emulator is a zero word and then one of these for each
@@ -85,7 +86,7 @@ typedef struct heddle_cuda_model {
   const uint32_t *waits; /* numbers of launches */
   const char *image;     /* PTX, or for the emulator */
   const void *weights;
-  int64_t weight_bytes;
+  int64_t weight_bytes, planned_batch;
   /* The numbers begin with each tensor's place and bytes, and the last place.
    */
   void (*measure)(int64_t batch, int64_t *numbers);

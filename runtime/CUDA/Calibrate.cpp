@@ -49,7 +49,7 @@ std::string calibrate(Replay &Own) {
       Device,
       [](char C) { return C && (C < ' ' || C > '~' || C == '"' || C == '\\'); },
       '?');
-  heddle_cuda_launch Empty{0, 0, 0, 0, 1, 0, 0, 0};
+  heddle_cuda_launch Empty{0, 0, 0, 0, 1, 1, 0, 0};
   double Launch = timeOf(Own, Empty), Least = INFINITY;
   std::map<uint64_t, double> Loads;
   for (const heddle_cuda_launch &Each :
@@ -58,9 +58,10 @@ std::string calibrate(Replay &Own) {
         Loads.contains(Own.Model.kernels[Each.kernel].key))
       continue;
     auto On = [&](int64_t Blocks) {
-      return std::max(0.0, timeOf(Own, {0, 1, Each.kernel, Each.stream,
-                                        uint32_t(Blocks), 0, 0, 0}) -
-                               Launch);
+      return std::max(0.0,
+                      timeOf(Own, {0, 1, Each.kernel, Each.stream,
+                                   uint32_t(Blocks), uint32_t(Blocks), 0, 0}) -
+                          Launch);
     };
     // On a few multiprocessors, the work outweighs the latency.
     int64_t Few = std::max<int64_t>(

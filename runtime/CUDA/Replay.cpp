@@ -72,8 +72,11 @@ void Replay::issue(const heddle_cuda_launch &Launch) {
   Parameters.reserve(Values.size());
   for (int64_t &Each : Values)
     Parameters.push_back(&Each);
+  int64_t Planned =
+      std::clamp<int64_t>(Launch.blocks * Batch / Model.planned_batch,
+                          Launch.blocks, Launch.most_blocks);
   auto Blocks =
-      unsigned(std::clamp<int64_t>(Values[1] - Values[0], 1, Launch.blocks));
+      unsigned(std::clamp<int64_t>(Values[1] - Values[0], 1, Planned));
   Cuda.cuLaunchKernel(On.Kernels[Launch.kernel], Blocks, 1, 1,
                       HEDDLE_CUDA_THREADS, 1, 1, 0, On.stream(Launch.stream),
                       Parameters.data(), nullptr);

@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import shutil
 import subprocess
 from array import array
 from dataclasses import dataclass
@@ -105,10 +106,32 @@ class PlainBuild:
         return results
 
 
+def assemble(source: Path, flags: list[str]) -> None:
+    """Has ptxas, if it is installed, assemble the kernels that the emulator runs."""
+    if not (ptxas := shutil.which("ptxas") or shutil.which("/usr/local/cuda/bin/ptxas")):
+        return
+    ptx = source.with_suffix(".ptx")
+    flags = [each.replace("cuda-emulated", "cuda") for each in flags]
+    run(
+        "heddle",
+        "compile",
+        source,
+        "-o",
+        source.with_suffix(".cuda.so"),
+        f"--ptx={ptx}",
+        f"--header={source}.h",
+        *flags,
+    )
+    for chip in ("sm_80", "sm_90"):
+        run(ptxas, "-Werror", f"-arch={chip}", ptx, "-o", source.with_suffix(".cubin"))
+
+
 class HeddleBuild:
     def __init__(self, source: Path, name: str, flags: list[str]) -> None:
         library = source.with_suffix(f".{name}.so")
         run("heddle", "compile", source, "-o", library, "--name=graph", *flags)
+        if any("cuda-emulated" in each for each in flags):
+            assemble(source, flags)
         self.library = ctypes.CDLL(str(library))
         self.library.graph_error.restype = ctypes.c_char_p
 

@@ -19,8 +19,9 @@ struct TensorUse {
 /// In the order of the launches.
 std::vector<TensorUse> tensorUses(const Graph &G);
 
-/// Whether the launches are a legal plan for the kernels.
-llvm::Error verifyLaunches(const Graph &G);
+/// Whether the launches are a legal plan for the kernels. Without the edges,
+/// only whether they are well formed.
+llvm::Error verifyLaunches(const Graph &G, bool WithEdges = true);
 /// Proves from the tensors' places alone, without the graph's edges, that the
 /// streams order any two uses of one byte of which one writes.
 llvm::Error checkConflicts(const Graph &G);

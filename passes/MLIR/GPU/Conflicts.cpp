@@ -37,6 +37,8 @@ Error checkConflicts(const Graph &G) {
     const Node *Root;
     Growth Size;
   };
+  if (Error Failure = verifyLaunches(G, /*WithEdges=*/false))
+    return Failure;
   Storage Memory(G);
   StreamOrder Order(G.Streams);
   std::vector<TensorUse> Uses = tensorUses(G);

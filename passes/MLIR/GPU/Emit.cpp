@@ -122,11 +122,17 @@ LLVM::GlobalOp GpuEmitter::writeModel() {
     Kernels.push_back(describe(*N));
   std::vector<heddle_cuda_launch> Launches;
   std::vector<uint32_t> Waits;
+  auto Count =
+      G.Report ? G.Report.getAs<FloatAttr>("multiprocessors") : nullptr;
+  auto All = unsigned(Count ? Count.getValueAsDouble() : 0);
   for (const Launch &Each : G.Streams.Launches) {
-    Launches.push_back(
-        {Each.From, Each.To, Each.Task, Each.Stream,
-         Each.Multiprocessors * (G.Streams.Grouped ? 1 : ResidentBlocks),
-         uint32_t(Waits.size()), uint32_t(Each.Waits.size()), 0});
+    unsigned Blocks = Each.Multiprocessors, Most = Blocks;
+    if (!G.Streams.Grouped)
+      std::tie(Blocks, Most) = std::pair(
+          Blocks * ResidentBlocks, std::max(Blocks, All) * ResidentBlocks);
+    Launches.push_back({Each.From, Each.To, Each.Task, Each.Stream, Blocks,
+                        Most, uint32_t(Waits.size()),
+                        uint32_t(Each.Waits.size())});
     llvm::append_range(Waits, Each.Waits);
   }
   LLVM::LLVMFuncOp Measure = writeMeasure(), Admit = writeAdmission();
@@ -148,7 +154,7 @@ LLVM::GlobalOp GpuEmitter::writeModel() {
          Weights.empty() ? addressOf("weights", "")
                          : LLVM::AddressOfOp::create(
                                B, global("weights", Weights.size(), Blob)),
-         B.number(int64_t(Weights.size())),
+         B.number(int64_t(Weights.size())), B.number(G.UsualBatch),
          LLVM::AddressOfOp::create(B, Measure),
          LLVM::AddressOfOp::create(B, Admit), messages(),
          LLVM::AddressOfOp::create(B, global("state", sizeof(void *)))});
@@ -164,9 +170,9 @@ void GpuEmitter::run() {
 } // namespace
 
 LogicalResult emitForGpu(const Graph &G, StringRef Name, ModuleOp Module) {
-  for (auto Check : {verifyLaunches, checkConflicts})
-    if (llvm::Error Failure = Check(G))
-      return emitError(G.Results[0]->Place, llvm::toString(std::move(Failure)));
+  llvm::Error Failure = checkConflicts(G);
+  if (Failure || (Failure = verifyLaunches(G)))
+    return emitError(G.Results[0]->Place, llvm::toString(std::move(Failure)));
   GpuEmitter(G, Name, Module).run();
   return success();
 }

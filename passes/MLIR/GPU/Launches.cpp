@@ -141,13 +141,16 @@ Error scheduleLaunches(Graph &G, const GpuCosts &Costs,
   return Error::success();
 }
 
-Error verifyLaunches(const Graph &G) {
+Error verifyLaunches(const Graph &G, bool WithEdges) {
   if (Error Failure = checkTiled(G))
     return Failure;
   if (G.Streams.Launches.empty())
     return createStringError("run heddle-schedule-streams first");
-  return verifyStreamPlan(kernelGraph(G, [](const Node &) { return 0; }),
-                          {MaxMultiprocessors}, G.Streams);
+  TaskGraph Whole = kernelGraph(G, [](const Node &) { return 0; });
+  if (WithEdges)
+    return verifyStreamPlan(Whole, {MaxMultiprocessors}, G.Streams);
+  return verifyStreamPlan(cantFail(TaskGraph::create(Whole.tasks(), {})),
+                          {MaxMultiprocessors}, {G.Streams.Launches});
 }
 
 } // namespace heddle::tensors

@@ -32,6 +32,7 @@ LogicalResult lowerToNvvm(gpu::GPUModuleOp Kernels) {
   Passes.addPass(createCSEPass());
   Passes.addPass(createSCFToControlFlowPass());
   Passes.addPass(createConvertGpuOpsToNVVMOps());
+  Passes.addPass(createConvertMathToLLVMPass());
   Passes.addPass(createReconcileUnrealizedCastsPass());
   return Passes.run(Kernels);
 }
@@ -40,7 +41,7 @@ LogicalResult lowerToNvvm(gpu::GPUModuleOp Kernels) {
 void useInstructions(llvm::Module &Code) {
   using namespace llvm::Intrinsic;
   for (auto [Name, Id] : {std::pair("fabs", llvm::Intrinsic::fabs), {"ceil", llvm::Intrinsic::ceil},
-                          {"floor", llvm::Intrinsic::floor}, {"trunc", llvm::Intrinsic::trunc},
+                          {"floor", llvm::Intrinsic::floor},
                           {"rint", llvm::Intrinsic::rint}, {"fma", llvm::Intrinsic::fma},
                           {"sqrt", llvm::Intrinsic::sqrt}, {"copysign", llvm::Intrinsic::copysign},
                           {"fmax", maxnum}, {"fmin", minnum}})

@@ -18,6 +18,8 @@ constexpr int64_t LeastLibraryWork = 1 << 24;
 /// For one thread, in a sum that has been shared or cut.
 constexpr int64_t LeastSteps = 8;
 constexpr int64_t Warp = 32, LeastProductSide = 6;
+/// Threads that read this close together still share their cache lines.
+constexpr uint64_t NearElements = 4;
 
 class Tiler {
 public:
@@ -98,7 +100,8 @@ void Tiler::tilePoints(Node &N) {
     return uint64_t(std::abs(stepOf(G, Address, Loop))) - 1;
   };
   Tile.IsNear =
-      !N.Outer || (Largest && Step(N.Loops.size() - 1) < Step(N.Outer - 1));
+      !N.Outer || (Largest && std::max(Step(N.Loops.size() - 1), NearElements) <
+                                  Step(N.Outer - 1));
   int64_t Steps = pointsOf(N, N.Outer, N.Loops.size());
   int64_t Wanted = std::min(Many / Points, Steps / LeastSteps);
   Wanted = Tile.IsNear

@@ -35,7 +35,11 @@ def try_heddle(name: str, scheduler: str, replays: int) -> dict[str, Any]:
     inputs = compare.read(HERE / f"{name}.in.npz")
     results = [np.empty_like(each) for each in compare.read(HERE / f"{name}.out.npz")]
     check(library.model_run(*(each.ctypes.data_as(ctypes.c_void_p) for each in inputs + results)))
-    model, batch, times = library.model_model, ctypes.c_int64(1), [ctypes.c_double() for _ in range(5)]
+    model, batch, times = (
+        library.model_model,
+        ctypes.c_int64(1),
+        [ctypes.c_double() for _ in range(5)],
+    )
     for each in times if replays else []:
         check(library.heddle_cuda_time(model, batch, replays, ctypes.byref(each)))
     if replays and scheduler == "one-stream" and "HEDDLE_CUDA_LIBRARIES" not in os.environ:
@@ -117,7 +121,9 @@ class Trials:
                 self.fault(label, f"error {run['error']:.0e}, bits {run['bits'][:8]}")
             else:
                 gain = good.get("one-stream", run)["ms"] / run["ms"] if run["ms"] else 1
-                print(f"  {label:28}{run['ms']:8.3f} ms {gain:5.2f} x one stream   error {run['error']:.0e}")
+                print(
+                    f"  {label:28}{run['ms']:8.3f} ms {gain:5.2f} x one stream   error {run['error']:.0e}"
+                )
 
 
 def main() -> int:
@@ -128,10 +134,17 @@ def main() -> int:
     options = parser.parse_args()
     if options.one:
         name, way = options.one
-        trial = time_pytorch(name, options.replays) if way == "pytorch" else try_heddle(name, way, options.replays)
+        trial = (
+            time_pytorch(name, options.replays)
+            if way == "pytorch"
+            else try_heddle(name, way, options.replays)
+        )
         print(json.dumps(trial))
         return 0
-    names, trials = (HERE / "networks.txt").read_text().split(), Trials(options.seconds, options.replays)
+    names, trials = (
+        (HERE / "networks.txt").read_text().split(),
+        Trials(options.seconds, options.replays),
+    )
     for name in names:
         print(name, flush=True)
         trials.heddle(name, SCHEDULERS, [])
@@ -147,7 +160,11 @@ def main() -> int:
                 print(f"  {name}, {tool}: clean", flush=True)
     for name in reversed(names) if options.replays else []:
         run = trials.run(name, "pytorch", [], options.replays)
-        text = run.splitlines()[-1] if isinstance(run, str) else ", ".join(f"{ms:.3f} ms {way}" for way, ms in run.items())
+        text = (
+            run.splitlines()[-1]
+            if isinstance(run, str)
+            else ", ".join(f"{ms:.3f} ms {way}" for way, ms in run.items())
+        )
         print(f"PyTorch, {name}: {text}", flush=True)
     print(f"{trials.faults} failed")
     return int(trials.faults > 0)

@@ -28,7 +28,9 @@ def fill(bundle: Path, options: argparse.Namespace) -> None:
             flags.append(f"--costs={options.costs / name}.json")
         for scheduler in gpu.SCHEDULERS:
             library = bundle / f"{name}.{scheduler}.so"
-            compare.build(options.build_dir, folder / name, library, [*flags, f"--scheduler={scheduler}"])
+            compare.build(
+                options.build_dir, folder / name, library, [*flags, f"--scheduler={scheduler}"]
+            )
         for suffix in ("in", "out"):
             shutil.copy(folder / f"{name}.{suffix}.npz", bundle)
     for name in ("libHeddleCuda.so", "libHeddleCudaEmulator.so"):
@@ -46,7 +48,7 @@ def main() -> None:
     parser.add_argument("--costs", type=Path, help="the folder of costs from an earlier run")
     parser.add_argument("--target", choices=["cuda", "cuda-emulated"], default="cuda")
     parser.add_argument("--build-dir", type=Path, default=os.getenv("HEDDLE_BUILD_DIR", "build"))
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     # The window reaches back to the same weights in the library before.
     filters = [{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": 64 << 20}]
     with tempfile.TemporaryDirectory() as bundle:
