@@ -151,7 +151,7 @@ def build(folder: Path, stem: Path, library: Path, flags: list[str]) -> str:
     """Returns the plan's figures."""
     if gradients := stem.with_suffix(".args").read_text():
         flags = [*flags, "--grad-args=" + gradients]
-    command = [folder / "bin/heddle", "compile", stem.with_suffix(".mlir"), "-o", library]
+    command = [f"{folder}/bin/heddle", "compile", f"{stem}.mlir", f"-o={library}"]
     return subprocess.check_output([*command, "--name=model", *flags], text=True)
 
 

@@ -121,9 +121,8 @@ class Trials:
                 self.fault(label, f"error {run['error']:.0e}, bits {run['bits'][:8]}")
             else:
                 gain = good.get("one-stream", run)["ms"] / run["ms"] if run["ms"] else 1
-                print(
-                    f"  {label:28}{run['ms']:8.3f} ms {gain:5.2f} x one stream   error {run['error']:.0e}"
-                )
+                speed = f", {run['ms']:.3f} ms, {gain:.2f} x one stream" * bool(self.replays)
+                print(f"  {label:28}error {run['error']:.0e}{speed}", flush=True)
 
 
 def main() -> int:

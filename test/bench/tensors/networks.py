@@ -155,7 +155,9 @@ KERNELS: dict[str, Callable[[], Case]] = {
 }
 
 
-OTHERS = {"branches": lambda: Case(branching().eval(), [torch.randn(1, 3, 32, 32)])}
+OTHERS: dict[str, Callable[[], Case]] = {
+    "branches": lambda: Case(branching().eval(), [torch.randn(1, 3, 32, 32)])
+}
 
 
 def shrunk(x: Tensor) -> Tensor:
