@@ -4,6 +4,8 @@ include(GNUInstallDirs)
 
 option(HEDDLE_BUILD_TESTS "Build Heddle's tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_BUILD_MLIR "Build the compiler for tensor graphs" ON)
+option(HEDDLE_BUILD_TOPOLOGY "Build heddle topology, which needs DSDP" ON)
+option(HEDDLE_BUILD_MPI "Build the runtime for MPI, if that is found" ON)
 option(HEDDLE_WERROR "Treat warnings in Heddle's code as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -25,5 +25,8 @@ endforeach()
 add_subdirectory(bench/replay)
 add_subdirectory(bench/runtime)
 add_subdirectory(bench/schedule)
+if(HEDDLE_BUILD_TOPOLOGY)
+  add_subdirectory(bench/topology)
+endif()
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

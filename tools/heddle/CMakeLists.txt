@@ -6,7 +6,7 @@ add_executable(heddle
   Main.cpp
   PlanCommand.cpp
   PlanTable.cpp
-  TensorCommands.cpp
+  OtherCommands.cpp
   TrainCommand.cpp
   VerifyCommand.cpp)
 target_link_libraries(heddle PRIVATE HeddleScheduleIO HeddleSpeedup

@@ -19,6 +19,11 @@ Command::Command(StringRef Name, StringRef Summary, Error (*Run)())
   allCommands().push_back(this);
 }
 
+Command::Command(StringRef Name, StringRef Summary, const char *Program)
+    : SubCommand(Name, Summary), Program(Program) {
+  allCommands().push_back(this);
+}
+
 const Command *Command::named(StringRef Name) {
   for (const Command *Candidate : allCommands())
     if (Candidate->getName() == Name)

@@ -12,13 +12,16 @@ namespace heddle {
 class Command : public llvm::cl::SubCommand {
 public:
   Command(llvm::StringRef Name, llvm::StringRef Summary, llvm::Error (*Run)());
+  /// One that another program beside this one runs.
+  Command(llvm::StringRef Name, llvm::StringRef Summary, const char *Program);
 
   /// The one that the command line chose, if any.
   static const Command *chosen();
   static const Command *named(llvm::StringRef Name);
 
-  /// Null for one that heddle-tensor runs.
-  llvm::Error (*const Run)();
+  /// One of these two.
+  llvm::Error (*const Run)() = nullptr;
+  const char *const Program = nullptr;
 };
 
 /// Writes a file atomically, or standard output for the path "-".

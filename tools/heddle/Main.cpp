@@ -8,12 +8,12 @@
 
 using namespace llvm;
 
-/// Loading MLIR takes longer than planning a small graph, so the commands that
-/// need it are in a program of their own.
-static int forward(char **Argv) {
+/// Loading MLIR or LAPACK takes longer than planning a small graph, so the
+/// commands that need them are in programs of their own.
+static int forward(const char *Name, char **Argv) {
   SmallString<128> Program(sys::fs::getMainExecutable(Argv[0], nullptr));
   sys::path::remove_filename(Program);
-  sys::path::append(Program, "heddle-tensor");
+  sys::path::append(Program, Name);
   execv(Program.c_str(), Argv);
   WithColor::error(errs(), "heddle")
       << "cannot run " << Program << ": " << strerror(errno) << '\n';
@@ -23,7 +23,7 @@ static int forward(char **Argv) {
 int main(int Argc, char **Argv) {
   if (const auto *Named = heddle::Command::named(Argc > 1 ? Argv[1] : "");
       Named && !Named->Run)
-    return forward(Argv);
+    return forward(Named->Program, Argv);
   InitLLVM Init(Argc, Argv);
   setBugReportMsg(
       "This is a bug in Heddle. Please report it with the input.\n");

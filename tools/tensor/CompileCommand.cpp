@@ -1,6 +1,6 @@
 // heddle compile
 #include "Compiler.h"
-#include "TensorCommands.h"
+#include "OtherCommands.h"
 #include "heddle/MLIR/Passes.h"
 #include "heddle/Schedule/Text.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,6 +1,6 @@
 // heddle run
 #include "Compiler.h"
-#include "TensorCommands.h"
+#include "OtherCommands.h"
 #include "heddle/Schedule/Text.h"
 #include "heddle/model.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,12 +1,13 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(CGraph REQUIRED IMPORTED_TARGET libcgraph)
+pkg_check_modules(CGraph REQUIRED IMPORTED_TARGET GLOBAL libcgraph)
 find_path(RapidJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 
 add_library(HeddleScheduleIO STATIC
   Document.cpp
   DotReader.cpp
   Graphviz.cpp
-  JsonReader.cpp LaunchReader.cpp
+  JsonReader.cpp
+  LaunchReader.cpp
   PlainDot.cpp
   Readers.cpp
   Source.cpp)

@@ -24,6 +24,8 @@ enum class Field : uint8_t {
   Unknown
 };
 
+/// Or else DOT. Both may begin with comments.
+bool isJson(llvm::StringRef Text);
 std::string normalizeKey(llvm::StringRef Key);
 Field fieldNamed(llvm::StringRef Key);
 

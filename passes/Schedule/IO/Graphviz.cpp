@@ -89,7 +89,8 @@ static Error explain(const Source &File, const Parse &State) {
 
 Error withDotGraph(
     const Source &File,
-    function_ref<Error(Agraph_t *, function_ref<size_t(void *)>)> Use) {
+    function_ref<Error(Agraph_t *, function_ref<size_t(void *)>)> Use,
+    bool IsDirected) {
   std::scoped_lock Lock(Turn);
   Parse State{File.text()};
   Active = &State;
@@ -114,9 +115,11 @@ Error withDotGraph(
     return File.errorAt(0, "the file holds no graph");
   if (Second)
     return File.errorAt(Second, "the file holds more than one graph");
-  if (!agisdirected(G.get()))
-    return File.errorAt(File.text().find_insensitive("graph"),
-                        "the graph is undirected; write 'digraph' and '->'");
+  if (bool(agisdirected(G.get())) != IsDirected)
+    return File.errorAt(
+        File.text().find_insensitive("graph"),
+        IsDirected ? "the graph is undirected; write 'digraph' and '->'"
+                   : "the graph is directed; write 'graph' and '--'");
   return Use(G.get(), [&](void *Object) { return State.offsetOf(Object); });
 }
 

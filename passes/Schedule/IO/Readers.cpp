@@ -10,8 +10,7 @@ using namespace llvm;
 
 namespace heddle {
 
-/// Both formats may begin with comments.
-static bool isJson(StringRef Text) {
+bool isJson(StringRef Text) {
   for (;;) {
     Text = Text.ltrim();
     if (Text.consume_front("//"))

@@ -1,6 +1,7 @@
-// What `heddle --help` and heddle-tensor both say of its commands.
-#ifndef HEDDLE_TOOLS_HEDDLE_TENSORCOMMANDS_H
-#define HEDDLE_TOOLS_HEDDLE_TENSORCOMMANDS_H
+// What `heddle --help` and the programs that it calls both say of their
+// commands.
+#ifndef HEDDLE_TOOLS_HEDDLE_OTHERCOMMANDS_H
+#define HEDDLE_TOOLS_HEDDLE_OTHERCOMMANDS_H
 
 namespace heddle {
 
@@ -9,6 +10,8 @@ inline constexpr const char *CompileSummary =
 inline constexpr const char *RunSummary = "Run a tensor graph on .npy files";
 inline constexpr const char *CalibrateSummary =
     "Measure the costs of a tensor graph's kernels on a GPU";
+inline constexpr const char *TopologySummary =
+    "Design how workers average their models over a network";
 
 } // namespace heddle
 

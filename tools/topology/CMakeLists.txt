@@ -1,0 +1,5 @@
+add_executable(heddle-topology TopologyCommand.cpp ../heddle/Command.cpp ../heddle/Main.cpp)
+target_include_directories(heddle-topology PRIVATE ../heddle)
+target_link_libraries(heddle-topology PRIVATE HeddleTopology HeddleLLVMSupport)
+target_compile_definitions(heddle-topology PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
+install(TARGETS heddle-topology)
