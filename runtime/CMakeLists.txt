@@ -1,3 +1,6 @@
 add_subdirectory(CPU)
 add_subdirectory(CUDA)
 add_subdirectory(Replay)
+if(HEDDLE_BUILD_MPI AND MPI_C_FOUND)
+  add_subdirectory(MPI)
+endif()

@@ -12,6 +12,8 @@ extern "C" {
 #endif
 
 #define HEDDLE_MAX_BATCH (1 << 20)
+/* A task's number is this many times its kernel's, plus its chunk's. */
+#define HEDDLE_MODEL_CHUNKS 256
 
 /* A call returns 0, one of these, or the number of one of the model's own
  * messages, from 1. */
@@ -35,6 +37,12 @@ typedef struct heddle_model_state {
   void *workspaces[16];
 } heddle_model_state;
 
+typedef struct heddle_model_tensor {
+  int64_t floats;      /* its elements, if it is f32 of a fixed size; or 0 */
+  int32_t gradient_of; /* an argument, or -1 */
+  int32_t reserved;
+} heddle_model_tensor;
+
 typedef struct heddle_model {
   uint32_t abi_version;
   uint32_t tensor_count;
@@ -48,12 +56,21 @@ typedef struct heddle_model {
    */
   int64_t workspace[3];
   int64_t work[2];
+  const heddle_model_tensor *tensors;
+  const int32_t *writes; /* for each kernel: the result that it writes, or -1 */
+  /* A hash of the source's operations, whatever it was compiled for. */
+  uint64_t identity;
 } heddle_model;
 
 /* Any number of threads may call it at once. Each needs a workspace, which is
  * kept for later calls. */
 int heddle_model_run(const heddle_model *model, void *const *tensors,
                      int64_t batch);
+/* The same. After each task, the thread that ran it calls the observer. */
+int heddle_model_observe(const heddle_model *model, void *const *tensors,
+                         int64_t batch,
+                         void (*observer)(void *context, uint32_t task),
+                         void *context);
 const char *heddle_model_error(const heddle_model *model, int status);
 /* Frees the workspaces that are not in use. */
 void heddle_model_release(const heddle_model *model);

@@ -5,6 +5,7 @@
 #include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Threading.h"
+#include "llvm/Support/xxhash.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/X86TargetParser.h"
 
@@ -54,6 +55,26 @@ FailureOr<func::FuncOp> findEntry(ModuleOp Module, StringRef Name) {
          << "; the functions are " << printable(llvm::join(Names, ", "));
 }
 
+/// Of the operations' names, wiring and shapes as they were read. Checkpoints
+/// hold it, so nothing that a release may change goes in, and it must stay so.
+static uint64_t identityOf(ModuleOp Module) {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  DenseMap<Value, unsigned> Numbers;
+  Module.walk<WalkOrder::PreOrder>([&](Operation *Op) {
+    OS << ';' << Op->getName();
+    for (Value Each : Op->getOperands()) {
+      OS << ' ' << Numbers.try_emplace(Each, Numbers.size()).first->second;
+      if (auto Type = dyn_cast<RankedTensorType>(Each.getType()))
+        for (int64_t Size : Type.getShape())
+          OS << 'x' << std::max<int64_t>(Size, -1);
+    }
+    for (Value Each : Op->getResults())
+      Numbers.try_emplace(Each, Numbers.size());
+  });
+  return xxh3_64bits(Text);
+}
+
 LogicalResult importEntry(ModuleOp Module, const PipelineOptions &Options) {
   FailureOr<func::FuncOp> Entry = findEntry(Module, Options.Entry);
   if (failed(Entry))
@@ -61,6 +82,8 @@ LogicalResult importEntry(ModuleOp Module, const PipelineOptions &Options) {
   for (auto Other : Module.getOps<func::FuncOp>())
     Other.setPrivate();
   Entry->setPublic();
+  Graph G(Module.getContext());
+  G.Identity = identityOf(Module);
   auto Has = [&](auto Is) {
     return Module
         .walk([&](Operation *Op) {
@@ -76,7 +99,6 @@ LogicalResult importEntry(ModuleOp Module, const PipelineOptions &Options) {
   addLinalgLowering(Lowering, Has([](OperationName Op) {
                       return Op.getDialectNamespace() == "tosa";
                     }));
-  Graph G(Module.getContext());
   if (failed(Lowering.run(Module)) || failed(importFunction(*Entry, G)))
     return failure();
   store(G, *Entry);

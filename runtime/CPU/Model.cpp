@@ -57,7 +57,21 @@ void keep(const heddle_model &Model, void *Used) {
   unmap(Used);
 }
 
-void runTasks(const heddle_model &Model, heddle_call &Call) {
+struct alignas(CacheLine) Observed {
+  heddle_call Own;
+  const heddle_model &Model;
+  void (*Observer)(void *, uint32_t);
+  void *Context;
+
+  static void run(void *Given, uint32_t Task) {
+    auto &Call = *static_cast<Observed *>(Given);
+    Call.Model.run(&Call.Own, Task);
+    if (Call.Observer)
+      Call.Observer(Call.Context, Task);
+  }
+};
+
+void runTasks(const heddle_model &Model, Observed &Call) {
   constexpr uint64_t KernelStack = 64 << 10;
   static constexpr heddle_node Always{};
   heddle_graph Graph{{.abi_version = HEDDLE_ABI_VERSION,
@@ -70,14 +84,14 @@ void runTasks(const heddle_model &Model, heddle_call &Call) {
                       .node_count = 1,
                       .guard = 0},
                      Model.schedule,
-                     Model.run};
+                     Observed::run};
   if (heddle_run_graph(&Graph, &Call,
-                       Model.work[0] + (Model.work[1] * Call.batch)))
+                       Model.work[0] + (Model.work[1] * Call.Own.batch)))
     return;
   for (uint32_t Step = 0; Step < Model.schedule.step_count; ++Step) {
     const heddle_step &Own = Model.schedule.steps[Step];
     for (uint32_t Task = 0; Task < Own.task_count; ++Task)
-      Model.run(&Call, Model.schedule.tasks[Own.first_task + Task]);
+      Observed::run(&Call, Model.schedule.tasks[Own.first_task + Task]);
   }
 }
 
@@ -86,6 +100,12 @@ void runTasks(const heddle_model &Model, heddle_call &Call) {
 
 int heddle_model_run(const heddle_model *Model, void *const *Tensors,
                      int64_t Batch) {
+  return heddle_model_observe(Model, Tensors, Batch, nullptr, nullptr);
+}
+
+int heddle_model_observe(const heddle_model *Model, void *const *Tensors,
+                         int64_t Batch, void (*Observer)(void *, uint32_t),
+                         void *Context) {
   using namespace heddle::rt;
   if (int Status = admit(*Model, Tensors, Batch))
     return Status;
@@ -93,11 +113,13 @@ int heddle_model_run(const heddle_model *Model, void *const *Tensors,
   Workspace *Memory = acquire(*Model, Batch);
   if (!Memory)
     return HEDDLE_MODEL_NO_MEMORY;
-  alignas(CacheLine)
-      heddle_call Call{Tensors, reinterpret_cast<char *>(Memory + 1), Batch, 0};
+  Observed Call{{Tensors, reinterpret_cast<char *>(Memory + 1), Batch, 0},
+                *Model,
+                Observer,
+                Context};
   runTasks(*Model, Call);
   keep(*Model, Memory);
-  return Call.status;
+  return Call.Own.status;
 }
 
 const char *heddle_model_error(const heddle_model *Model, int Status) {

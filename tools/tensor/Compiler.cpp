@@ -217,10 +217,8 @@ Error Compiler::import(StringRef Path) {
     Types.Arguments.push_back(describe(*N));
   for (const Node *N : G.Results)
     Types.Results.push_back(describe(*N));
-  Types.Gradients = Own->Options.GradientArguments;
-  for (auto [Number, Type] : enumerate(Types.Arguments))
-    if (Flags.Grad && Flags.GradArguments.empty() && Type.Element.Kind == 'f')
-      Types.Gradients.push_back(Number);
+  Types.Gradients.assign(G.Gradients.begin(), G.Gradients.end());
+  Types.IsForCpu = For == Device::Cpu;
   return Error::success();
 }
 

@@ -24,7 +24,7 @@ struct Signature {
   std::vector<TensorType> Arguments, Results;
   /// For each of the last results, the argument whose gradient it is.
   std::vector<unsigned> Gradients;
-  bool HasBatch = false;
+  bool HasBatch = false, IsForCpu = true;
 };
 
 /// The options that the commands share.

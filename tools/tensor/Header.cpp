@@ -54,6 +54,9 @@ const char *{0}_error(int status);
 /* Frees the workspace, which the next call would otherwise use again. */
 void {0}_release(void);
 
+/* For {4}. */
+extern const struct {5} {0}_model;
+
 #ifdef __cplusplus
 }
 #endif
@@ -61,7 +64,9 @@ void {0}_release(void);
 #endif
 )",
                 Name, Name.upper(), join(Notes, "\n"),
-                join(Parameters, ",\n    "));
+                join(Parameters, ",\n    "),
+                Types.IsForCpu ? "heddle/train.h" : "heddle/cuda_model.h",
+                Types.IsForCpu ? "heddle_model" : "heddle_cuda_model");
 }
 
 } // namespace heddle::tensors

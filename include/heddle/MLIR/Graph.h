@@ -161,6 +161,10 @@ public:
 
   std::vector<Node *> Nodes, Arguments, Results;
   std::vector<Requirement> Requirements;
+  /// For each of the last results, the argument whose gradient it is.
+  llvm::SmallVector<int32_t, 0> Gradients;
+  /// A hash of the source. Checkpoints hold it.
+  uint64_t Identity = 0;
   /// The batch size that costs are estimated for.
   int64_t UsualBatch = 1;
   /// On a GPU. The tasks are the kernels, in their order.

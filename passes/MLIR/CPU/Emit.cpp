@@ -11,7 +11,7 @@ using llvm::enumerate, llvm::zip;
 
 namespace heddle::tensors {
 
-static_assert(MaxBatch == HEDDLE_MAX_BATCH);
+static_assert(MaxBatch == HEDDLE_MAX_BATCH && MaxChunks == HEDDLE_MODEL_CHUNKS);
 
 namespace {
 class Emitter : LibraryWriter {
@@ -113,6 +113,22 @@ LLVM::GlobalOp Emitter::writeModel(const StepTables &Steps) {
       bool Grows = !asConstant(productOf(N->Loops, G.Context));
       Work[Grows] += N->Block->Cycles / (Grows ? G.UsualBatch : 1);
     }
+  std::vector<heddle_model_tensor> Tensors;
+  for (const Node *N : llvm::concat<Node *const>(G.Arguments, G.Results))
+    Tensors.push_back(
+        {N->Element.isF32() ? asConstant(N->elements()).value_or(0) : 0, -1,
+         0});
+  for (auto [Own, Argument] :
+       zip(llvm::reverse(Tensors), llvm::reverse(G.Gradients)))
+    Own.gradient_of = Argument;
+  std::vector<int32_t> Writes;
+  for (const Node *N : G.Nodes) {
+    auto Result = llvm::find(G.Results, Memory.rootOf(N));
+    Writes.push_back(
+        Result == G.Results.end()
+            ? -1
+            : int32_t(G.Arguments.size() + (Result - G.Results.begin())));
+  }
   return writeRecord([&] {
     Values Fields{B.number(HEDDLE_ABI_VERSION, 32),
                   B.number(int64_t(G.Arguments.size() + G.Results.size()), 32),
@@ -129,6 +145,9 @@ LLVM::GlobalOp Emitter::writeModel(const StepTables &Steps) {
                       B, global("state", sizeof(heddle_model_state)))};
     for (int64_t Factor : llvm::concat<int64_t>(Workspace, Work))
       Fields.push_back(B.number(Factor));
+    Fields.append({addressOf("tensors", asBytes(Tensors)),
+                   addressOf("writes", asBytes(Writes)),
+                   B.number(int64_t(G.Identity))});
     return Fields;
   });
 }

@@ -189,6 +189,10 @@ LogicalResult Reader::read(func::FuncOp Function) {
       !all_of(Function.getArgumentTypes(), IsaPred<RankedTensorType>))
     return emitError(Function.getLoc(), "run heddle-import on it first");
   G.UsualBatch = Batch.getInt();
+  if (auto Gradients =
+          Function->getAttrOfType<DenseI32ArrayAttr>("heddle.gradients"))
+    G.Gradients.assign(Gradients.asArrayRef());
+  G.Identity = numberIn(Function->getAttrDictionary(), "heddle.identity", 0);
   G.Report = Function->getAttrOfType<DictionaryAttr>("heddle.report");
   for (BlockArgument Each : Function.getArguments()) {
     auto Type = cast<ShapedType>(Each.getType());

@@ -191,6 +191,10 @@ void Writer::write(func::FuncOp Function) {
   Function.setFunctionType(
       B.getFunctionType(Entry->getArgumentTypes(), Return.getOperandTypes()));
   Function->setAttr("heddle.batch", B.getI64IntegerAttr(G.UsualBatch));
+  Function->setAttr("heddle.identity",
+                    B.getI64IntegerAttr(int64_t(G.Identity)));
+  if (!G.Gradients.empty())
+    Function->setAttr("heddle.gradients", B.getDenseI32ArrayAttr(G.Gradients));
   if (G.Report)
     Function->setAttr("heddle.report", G.Report);
 }

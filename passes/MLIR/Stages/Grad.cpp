@@ -310,6 +310,10 @@ LogicalResult differentiate(Graph &G, ArrayRef<unsigned> Arguments,
             [](Node *N) { return isa<FloatType>(N->Element); });
   if (Chosen.empty())
     return emitError(Place, "no argument holds floating-point numbers");
+  G.Gradients.clear();
+  for (Node *Each : Chosen)
+    G.Gradients.push_back(
+        int32_t(find(G.Arguments, Each) - G.Arguments.begin()));
   return Differentiator(G).run(*Loss, Chosen);
 }
 
