@@ -17,15 +17,10 @@ void fail(const Api &Of, Vendor From, const char *Name, int Code) {
                   "there is no CUDA driver, only the toolkit's stub; " + Text};
   if (From == Vendor::Driver && Code == NoDevice)
     throw Failure{HEDDLE_CUDA_NO_DEVICE, "there is no CUDA device; " + Text};
-  if (From != Vendor::Dnn &&
-      Code == (From == Vendor::Driver ? OutOfMemory : BlasOutOfMemory))
+  if (From == Vendor::Driver && Code == OutOfMemory)
     throw Failure{HEDDLE_CUDA_NO_MEMORY,
                   "there is not enough memory on the GPU; " + Text};
-  throw Failure{HEDDLE_CUDA_FAILED, Text,
-                From == Vendor::Blas
-                    ? Code == BlasNotSupported
-                    : From == Vendor::Dnn &&
-                          Code / 1000 == DnnNotSupported / 1000};
+  throw Failure{HEDDLE_CUDA_FAILED, Text, From != Vendor::Driver};
 }
 
 static std::vector<std::string> filesOf(Vendor Which, bool IsEmulated) {

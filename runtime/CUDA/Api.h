@@ -12,8 +12,8 @@ namespace heddle::cuda {
 struct Failure {
   int Status;
   std::string Text;
-  /// A library has no way to do this, but Heddle's own kernel has.
-  bool IsUnsupported = false;
+  /// Of cuBLAS or cuDNN, which Heddle's own kernel can stand in for.
+  bool IsLibrarys = false;
 };
 
 struct Api;

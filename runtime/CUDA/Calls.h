@@ -27,18 +27,14 @@ enum : int {
   JitErrorLog = 5,
   JitErrorLogBytes = 6,
 
-  BlasOutOfMemory = 3,
-  BlasNotSupported = 15,
-
   DnnFloat = 0,
   DnnDouble = 1,
   DnnChannelsFirst = 0,
   DnnCrossCorrelation = 1,
   /// Keeps cuDNN from rounding f32 to TF32.
   DnnFmaMath = 3,
-  DnnDeterministic = 1,
-  /// And the 999 after it.
-  DnnNotSupported = 3000
+  DnnDefaultMath = 0,
+  DnnDeterministic = 1
 };
 
 /// What cuDNN says of one of its algorithms.

@@ -78,10 +78,11 @@ Handle Card::library(Vendor Which, uint32_t Stream) {
   auto [Own, IsNew] = Libraries.try_emplace({Which, Stream});
   if (IsNew && Cuda.load(Which)) {
     bool IsBlas = Which == Vendor::Blas;
-    Own->second = IsBlas ? create(Cuda.cublasCreate_v2, Cuda.cublasDestroy_v2)
-                         : create(Cuda.cudnnCreate, Cuda.cudnnDestroy);
-    (IsBlas ? Cuda.cublasSetStream_v2 : Cuda.cudnnSetStream)(Own->second.get(),
+    Undo Made = IsBlas ? create(Cuda.cublasCreate_v2, Cuda.cublasDestroy_v2)
+                       : create(Cuda.cudnnCreate, Cuda.cudnnDestroy);
+    (IsBlas ? Cuda.cublasSetStream_v2 : Cuda.cudnnSetStream)(Made.get(),
                                                              stream(Stream));
+    Own->second = std::move(Made);
   }
   return Own->second.get();
 }

@@ -91,11 +91,12 @@ LibraryCall convolution(Replay &Own, Handle Dnn, uint32_t Kind,
   int Count = 0;
   By.Suggest(Dnn, A, B, Window, Result, Ranked.size(), &Count, Ranked.data());
   for (const Candidate &Each : std::span(Ranked).first(Count)) {
-    if (Each.Status || Each.Determinism != DnnDeterministic ||
-        Each.Bytes > MostDnnWorkspace)
-      continue;
     size_t Bytes = 0;
-    By.Measure(Dnn, A, B, Window, Result, Each.Algorithm, &Bytes);
+    if (Each.Status || Each.Determinism != DnnDeterministic ||
+        (Each.Math != DnnFmaMath && Each.Math != DnnDefaultMath) ||
+        By.Measure.Raw(Dnn, A, B, Window, Result, Each.Algorithm, &Bytes) ||
+        Bytes > MostDnnWorkspace)
+      continue;
     return {Bytes, [=, Algorithm = Each.Algorithm](void *Workspace) {
               const T One = 1, Zero = 0;
               By.Run(Dnn, &One, A, Data[By.First], B, Data[By.Second],

@@ -26,6 +26,7 @@ void *Replay::at(int64_t Place) const {
 /// refuse only then. So each is made once beforehand, on whatever data.
 void Replay::prepareLibraries() {
   std::span Launches(Model.launches, Model.launch_count);
+  std::string Refusal;
   auto Attempt = [&](auto Step) {
     for (const heddle_cuda_launch &Each : Launches)
       try {
@@ -33,8 +34,9 @@ void Replay::prepareLibraries() {
             Model.kernels[Each.kernel].library)
           Step(Each, Calls[Each.kernel]);
       } catch (const Failure &Why) {
-        if (!Why.IsUnsupported)
+        if (!Why.IsLibrarys)
           throw;
+        Refusal = Why.Text;
         Calls[Each.kernel] = {};
       }
   };
@@ -52,6 +54,14 @@ void Replay::prepareLibraries() {
       Cuda.cuStreamSynchronize(On.stream(Each.stream));
     }
   });
+  if (const char *Wanted = getenv("HEDDLE_STATS"); Wanted && *Wanted == '1')
+    fprintf(stderr, "heddle: batch=%lld library_calls=%td of %td%s%s\n",
+            static_cast<long long>(Batch),
+            std::ranges::count_if(Calls,
+                                  [](auto &Each) { return bool(Each.Issue); }),
+            std::count_if(Model.kernels, Model.kernels + Model.kernel_count,
+                          [](auto &Each) { return Each.library; }),
+            Refusal.empty() ? "" : "; ", Refusal.c_str());
 }
 
 void Replay::issue(const heddle_cuda_launch &Launch) {

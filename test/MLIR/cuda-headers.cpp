@@ -41,15 +41,13 @@ static_assert(OutOfMemory == CUDA_ERROR_OUT_OF_MEMORY &&
               CaptureThreadLocal == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL &&
               JitErrorLog == CU_JIT_ERROR_LOG_BUFFER &&
               JitErrorLogBytes == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
-static_assert(BlasOutOfMemory == CUBLAS_STATUS_ALLOC_FAILED &&
-              BlasNotSupported == CUBLAS_STATUS_NOT_SUPPORTED &&
-              CUBLAS_OP_N == 0 && CUBLAS_OP_T == 1);
+static_assert(CUBLAS_OP_N == 0 && CUBLAS_OP_T == 1);
 static_assert(DnnFloat == CUDNN_DATA_FLOAT && DnnDouble == CUDNN_DATA_DOUBLE &&
               DnnChannelsFirst == CUDNN_TENSOR_NCHW &&
               DnnCrossCorrelation == CUDNN_CROSS_CORRELATION &&
               DnnFmaMath == CUDNN_FMA_MATH &&
               DnnDeterministic == CUDNN_DETERMINISTIC &&
-              DnnNotSupported == CUDNN_STATUS_NOT_SUPPORTED);
+              DnnDefaultMath == CUDNN_DEFAULT_MATH);
 static_assert(offsetof(Candidate, Bytes) ==
                   offsetof(cudnnConvolutionFwdAlgoPerf_t, memory) &&
               offsetof(Candidate, Determinism) ==

@@ -18,6 +18,8 @@ namespace {
 /// each other's waits for memory.
 constexpr unsigned ResidentBlocks = 4;
 constexpr int64_t Alignment = 256;
+/// A kernel's parameters must fit 4 KiB.
+constexpr size_t MostInputs = 500;
 
 class GpuEmitter : LibraryWriter {
 public:
@@ -170,6 +172,10 @@ void GpuEmitter::run() {
 } // namespace
 
 LogicalResult emitForGpu(const Graph &G, StringRef Name, ModuleOp Module) {
+  for (const Node *N : G.kernels())
+    if (N->inputs().size() > MostInputs)
+      return emitError(N->Place) << "on a GPU, an operation reads at most "
+                                 << MostInputs << " tensors";
   llvm::Error Failure = checkConflicts(G);
   if (Failure || (Failure = verifyLaunches(G)))
     return emitError(G.Results[0]->Place, llvm::toString(std::move(Failure)));

@@ -151,6 +151,10 @@ const Term *Importer::arithmetic(Operation &Op, TermList Operands) {
   if (Name == "fpowi")
     return G.op("math.powf",
                 {Operands[0], G.op("arith.sitofp", Operands[1], Result)});
+  // LLVM's PTX for the direct conversion has the truth values inverted.
+  if (Name.starts_with("fpto") && Result.isInteger(1))
+    return G.compare("une", G.op("math.trunc", Operands),
+                     G.constant(0, Operands[0]->Type));
   if (Name == "clampf")
     return G.op(
         "arith.minimumf",

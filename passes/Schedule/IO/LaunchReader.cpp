@@ -69,6 +69,11 @@ Expected<StreamPlan> parseLaunches(StringRef Text, const TaskGraph &G) {
   const json::Array *List = File->getAsObject()->getArray("launches");
   if (!List)
     return createStringError("the list 'launches' is missing");
+  for (const char *Key : {"version", "makespan", "bound", "streams",
+                          "least_time", "launch_time", "wait_time"})
+    if (const json::Value *Own = File->getAsObject()->get(Key);
+        Own && !Own->getAsNumber())
+      return createStringError(quote(Key) + " must be a number");
   StringMap<TaskId> Ids;
   for (auto [T, Id] : enumerate(taskIds(G)))
     Ids[Id] = T;

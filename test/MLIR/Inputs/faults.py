@@ -34,8 +34,12 @@ for name in usual[: usual.index("cuCtxPopCurrent_v2")]:
     tried[name] += 1
     os.environ["HEDDLE_EMULATOR_FAULT"] = f"{name}:{made[name] + tried[name]}:999"
     status, names = call()
-    assert f"{name} failed with error 999" in library.graph_error(status).decode(), name
+    # Before the capture, a library that fails gives way to Heddle's kernel.
+    if status == 0 and name.startswith(("cublas", "cudnn")):
+        assert names.count("cuLaunchKernel") > usual.count("cuLaunchKernel"), name
+    else:
+        assert f"{name} failed with error 999" in library.graph_error(status).decode(), name
     taken = sum(bool(TAKES.search(each)) for each in names) - bool(TAKES.search(name))
     assert taken == sum(bool(FREES.search(each)) for each in names), (name, names)
 assert call()[0] == 0
-print(f"{tried.total()} faults in {len(tried)} functions were reported")
+print(f"{tried.total()} faults in {len(tried)} functions were handled")

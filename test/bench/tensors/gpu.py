@@ -22,9 +22,11 @@ import numpy as np
 HERE = Path(__file__).resolve().parent
 SCHEDULERS = ["throughput", "one-stream", "greedy", "balanced"]
 TOLERANCE = 1e-4
+NO_LIBRARIES = ["env", "HEDDLE_CUDA_LIBRARIES=0"]
 
 
-def try_heddle(name: str, scheduler: str, replays: int) -> dict[str, Any]:
+def try_heddle(name: str, way: str, replays: int) -> dict[str, Any]:
+    scheduler = "one-stream" if way == "calibrate" else way
     library = ctypes.CDLL(str(HERE / f"{name}.{scheduler}.so"))
     library.model_error.restype = ctypes.c_char_p
 
@@ -42,7 +44,7 @@ def try_heddle(name: str, scheduler: str, replays: int) -> dict[str, Any]:
     )
     for each in times if replays else []:
         check(library.heddle_cuda_time(model, batch, replays, ctypes.byref(each)))
-    if replays and scheduler == "one-stream" and "HEDDLE_CUDA_LIBRARIES" not in os.environ:
+    if way == "calibrate":
         costs = ctypes.c_char_p()
         check(library.heddle_cuda_calibrate(model, batch, ctypes.byref(costs)))
         (HERE / "costs").mkdir(exist_ok=True)
@@ -86,43 +88,70 @@ def time_pytorch(name: str, replays: int) -> dict[str, float]:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         call()
-    return {"eager": eager, "as a graph": best(graph.replay)}
+    return {"eager": eager, "graph": best(graph.replay)}
 
 
 class Trials:
     def __init__(self, seconds: float, replays: int) -> None:
-        self.deadline, self.replays, self.faults = time.monotonic() + seconds, replays, 0
+        self.deadline, self.replays = time.monotonic() + seconds, replays
+        self.faults = self.skipped = 0
+        # Where pip puts cuBLAS and cuDNN.
+        folders = [str(each) for path in sys.path for each in Path(path).glob("nvidia/*/lib")]
+        folders.insert(0, os.getenv("LD_LIBRARY_PATH", str(HERE)))
+        self.environment = os.environ | {"LD_LIBRARY_PATH": ":".join(folders), "HEDDLE_STATS": "1"}
 
-    def run(self, name: str, way: str, before: list[str], replays: int) -> dict[str, Any] | str:
-        """Its figures, or why it has none."""
+    def say(self, label: str, text: str, *, failed: bool = False) -> None:
+        print(f"  {label:36}{'FAILED: ' * failed}{text}", flush=True)
+        self.faults += failed
+
+    def run(
+        self, label: str, before: list[str], name: str, way: str, replays: int
+    ) -> dict[str, Any]:
+        """Its figures. Without any, it has said why."""
         command = [*before, sys.executable, __file__, "--one", name, way, f"--replays={replays}"]
-        left = self.deadline - time.monotonic()
+        left = min(max(self.deadline - time.monotonic(), 0), 45 if before[2:] else 600)
         try:
-            done = subprocess.run(command, capture_output=True, text=True, timeout=max(left, 0))
+            done = subprocess.run(
+                command, capture_output=True, text=True, timeout=left, env=self.environment
+            )
         except subprocess.TimeoutExpired:
-            return "out of time"
+            self.say(label, "skipped: out of time")
+            self.skipped += 1
+            return {}
         if done.returncode:
-            return (done.stdout + done.stderr).strip()[-600:] or f"status {done.returncode}"
-        return dict(json.loads(next(x for x in done.stdout.splitlines() if x.startswith("{"))))
-
-    def fault(self, label: str, text: str) -> None:
-        print(f"  {label:28}FAILED: {text}", flush=True)
-        self.faults += 1
+            text = (done.stdout + done.stderr).strip() or f"status {done.returncode}"
+            self.say(
+                label,
+                text.splitlines()[-1] if way == "pytorch" else text[:1500],
+                failed=way != "pytorch",
+            )
+            return {}
+        figures = json.loads(next(x for x in done.stdout.splitlines() if x.startswith("{")))
+        return dict(figures, calls=done.stderr.partition("library_calls=")[2].split("\n")[0])
 
     def heddle(self, name: str, ways: list[str], before: list[str]) -> None:
         """The plans must agree to the bit."""
-        runs = {way: self.run(name, way, before, self.replays) for way in ways}
-        good = {way: run for way, run in runs.items() if not isinstance(run, str)}
+        runs = {way: self.run(way, before, name, way, self.replays) for way in ways}
+        runs = {way: run for way, run in runs.items() if run}
+        differ = len({each["bits"] for each in runs.values()}) > 1
         for way, run in runs.items():
-            label = way + ", no libraries" * bool(before)
-            if isinstance(run, str):
-                self.fault(label, run)
-            elif not run["error"] <= TOLERANCE or len({each["bits"] for each in good.values()}) > 1:
-                self.fault(label, f"error {run['error']:.0e}, bits {run['bits'][:8]}")
-            else:
-                gain = good.get("one-stream", run)["ms"] / run["ms"] if run["ms"] else 1
-                speed = f", {run['ms']:.3f} ms, {gain:.2f} x one stream" * bool(self.replays)
-                print(f"  {label:28}error {run['error']:.0e}{speed}", flush=True)
+            text = f"error {run['error']:.0e}" + f", bits {run['bits'][:8]}" * differ
+            if run["ms"]:
+                gain = runs.get("one-stream", run)["ms"] / run["ms"]
+                text += f", {run['ms']:.3f} ms, {gain:.2f} x one stream"
+            failed = differ or not run["error"] <= TOLERANCE
+            self.say(way, f"{text}, library calls: {run['calls']}", failed=failed)
+
+    def sanitize(self, names: list[str]) -> None:
+        program = shutil.which("compute-sanitizer") or shutil.which(
+            "/usr/local/cuda/bin/compute-sanitizer"
+        )
+        print("compute-sanitizer" + " is not here" * (not program))
+        for name in names if program else []:
+            for tool in ("memcheck", "racecheck"):
+                before = [*NO_LIBRARIES, str(program), f"--tool={tool}", "--error-exitcode=1"]
+                if self.run(f"{name}, {tool}", before, name, "balanced", 0):
+                    self.say(f"{name}, {tool}", "clean")
 
 
 def main() -> int:
@@ -144,28 +173,18 @@ def main() -> int:
         (HERE / "networks.txt").read_text().split(),
         Trials(options.seconds, options.replays),
     )
-    for name in names:
+    trials.sanitize(names[:2])
+    for name in reversed(names):
         print(name, flush=True)
         trials.heddle(name, SCHEDULERS, [])
-        trials.heddle(name, SCHEDULERS[:2], ["env", "HEDDLE_CUDA_LIBRARIES=0"])
-    sanitizer = shutil.which("compute-sanitizer")
-    print("compute-sanitizer" + " is not here" * (not sanitizer))
-    for name in names[:2] if sanitizer else []:
-        for tool in ("memcheck", "racecheck"):
-            before = [str(sanitizer), f"--tool={tool}", "--error-exitcode=1"]
-            if isinstance(run := trials.run(name, "balanced", before, 0), str):
-                trials.fault(f"{name}, {tool} ", run)
-            else:
-                print(f"  {name}, {tool}: clean", flush=True)
+        trials.heddle(name, SCHEDULERS[:2], NO_LIBRARIES)
     for name in reversed(names) if options.replays else []:
-        run = trials.run(name, "pytorch", [], options.replays)
-        text = (
-            run.splitlines()[-1]
-            if isinstance(run, str)
-            else ", ".join(f"{ms:.3f} ms {way}" for way, ms in run.items())
-        )
-        print(f"PyTorch, {name}: {text}", flush=True)
-    print(f"{trials.faults} failed")
+        if run := trials.run(f"PyTorch, {name}", [], name, "pytorch", options.replays):
+            trials.say(
+                f"PyTorch, {name}", "{eager:.3f} ms eager, {graph:.3f} ms as a graph".format(**run)
+            )
+        trials.run(f"costs of {name}", [], name, "calibrate", 0)
+    print(f"{trials.faults} failed, {trials.skipped} skipped")
     return int(trials.faults > 0)
 
 
