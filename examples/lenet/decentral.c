@@ -39,7 +39,7 @@ static double accuracy(heddle_trainer *trainer, const struct examples *shard) {
 }
 
 int main(int argc, char **argv) {
-  int level, steps = 1500, batch = 16, every = 25;
+  int level, steps = 800, batch = 16, every = 20;
   const char *checkpoint = NULL;
   heddle_trainer_options options = {.pace = 1, .bucket_bytes = 16 << 10};
   MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
@@ -84,7 +84,7 @@ int main(int argc, char **argv) {
     double start = now();
     do {
       float warmth = step < 50 ? (step + 1) / 50.0f : 1;
-      heddle_update update = {0.04f * warmth * (steps - step) / steps, 0.9f,
+      heddle_update update = {0.025f * warmth * (steps - step) / steps, 0.9f,
                               5e-4f, 1.0f / batch};
       draw(&training, batch, state.seed);
       heddle_trainer_step(trainer, batch, &update);

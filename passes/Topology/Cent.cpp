@@ -2,6 +2,7 @@
 // Design and Resource Allocation for Decentralized Learning". Its convex steps
 // price a link by its weight, not by its use, so a local search follows them.
 #include "Weights.h"
+#include "heddle/Schedule/Random.h"
 #include "llvm/ADT/IntEqClasses.h"
 #include <cmath>
 #include <set>
@@ -14,8 +15,9 @@ namespace {
 /// In the units of Designer::spend, which take about a nanosecond.
 constexpr double SolverBudget = 1.2e10, DescentBudget = 1.2e11;
 constexpr unsigned DescentSteps = 40;
-/// With no more links, the search starts from each of the convex steps' sets.
-constexpr size_t FewLinks = 30;
+/// With no more links, the search starts from each of the convex steps' sets,
+/// and from some at random.
+constexpr size_t FewLinks = 30, RandomStarts = 40;
 
 struct Candidate {
   Weights W;
@@ -184,6 +186,22 @@ std::optional<Weights> Designer::run() {
   };
   sort(Starts, Better);
   Starts.resize(Net.Links.size() > FewLinks ? 1 : Starts.size());
+  Random Rng(1);
+  for (size_t Round = 0; Round < RandomStarts && Net.Links.size() <= FewLinks;
+       ++Round) {
+    Links Order = allLinks(Net), Some;
+    Rng.shuffle(Order);
+    IntEqClasses Joined(Net.Workers.size());
+    for (uint32_t Each : Order) {
+      auto [From, To, Quality] = Net.Links[Each];
+      if (Joined.findLeader(From) != Joined.findLeader(To) || Rng.chance(0.3))
+        Some.push_back(Each);
+      Joined.join(From, To);
+    }
+    sort(Some);
+    if (Candidate New = evaluate(Some, Full.W); !New.W.empty())
+      Starts.push_back(std::move(New));
+  }
   for (Candidate &Each : Starts) {
     for (size_t Batch = Net.Links.size() / 6; prune(Each, Batch);)
       ;

@@ -164,11 +164,18 @@ double Builder::numberIn(const Item &At, StringRef Text, StringRef What,
   bool IsNegative = Low < 0 && Text.consume_front("-");
   Expected<double> Size = parseAmount(Text, What);
   double Value = !Size ? 1 : IsNegative ? -*Size : *Size;
-  if (!Size)
-    fail(At, toString(Size.takeError()));
-  else if (Value < Low || Value > High)
-    fail(At, What + " " + quote(Text) + " is not from " + formatNumber(Low) +
-                 " to " + formatNumber(High));
+  if (Size && Value >= Low && Value <= High)
+    return Value;
+  // Graphviz gives an offset after an item, and JSON one before it.
+  size_t Found = isJson(File.text()) || !At.Offset
+                     ? File.text().find(Text, At.Offset)
+                     : File.text().take_front(At.Offset + 1).rfind(Text);
+  fail({{}, Found == StringRef::npos ? At.Offset : Found},
+       Size
+           ? (What + " " + quote((IsNegative ? "-" : "") + Text.str()) +
+              " is not from " + formatNumber(Low) + " to " + formatNumber(High))
+                 .str()
+           : toString(Size.takeError()));
   return Value;
 }
 

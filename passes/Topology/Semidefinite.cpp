@@ -103,6 +103,11 @@ std::optional<Weights> Program::run() {
   Weights W(Net.Links.size());
   for (auto [Each, Weight] : zip(Allowed, Found))
     W[Each] = std::abs(Weight) < LeastWeight ? 0 : Weight;
+  // At the optimum both extremes give the same rho. This removes the last
+  // error.
+  if (auto [Least, Most] = extremesOf(Net, W); Prices.empty() && Least > 0)
+    for (double &Each : W)
+      Each *= 2 / (Least + Most);
   return W;
 }
 } // namespace
