@@ -40,14 +40,20 @@ LogicalResult lowerToNvvm(gpu::GPUModuleOp Kernels) {
 /// MLIR calls libdevice for these too, but PTX has exact instructions.
 void useInstructions(llvm::Module &Code) {
   using namespace llvm::Intrinsic;
-  for (auto [Name, Id] : {std::pair("fabs", llvm::Intrinsic::fabs), {"ceil", llvm::Intrinsic::ceil},
+  for (auto [Name, Id] : {std::pair("fabs", llvm::Intrinsic::fabs),
+                          {"ceil", llvm::Intrinsic::ceil},
                           {"floor", llvm::Intrinsic::floor},
-                          {"rint", llvm::Intrinsic::rint}, {"fma", llvm::Intrinsic::fma},
-                          {"sqrt", llvm::Intrinsic::sqrt}, {"copysign", llvm::Intrinsic::copysign},
-                          {"fmax", maxnum}, {"fmin", minnum}})
+                          {"rint", llvm::Intrinsic::rint},
+                          {"fma", llvm::Intrinsic::fma},
+                          {"sqrt", llvm::Intrinsic::sqrt},
+                          {"copysign", llvm::Intrinsic::copysign},
+                          {"fmax", maxnum},
+                          {"fmin", minnum}})
     for (const char *Suffix : {"", "f"})
-      if (llvm::Function *F = Code.getFunction(std::string("__nv_") + Name + Suffix)) {
-        F->replaceAllUsesWith(getOrInsertDeclaration(&Code, Id, F->getReturnType()));
+      if (llvm::Function *F =
+              Code.getFunction(std::string("__nv_") + Name + Suffix)) {
+        F->replaceAllUsesWith(
+            getOrInsertDeclaration(&Code, Id, F->getReturnType()));
         F->eraseFromParent();
       }
 }
