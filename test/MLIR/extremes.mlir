@@ -49,6 +49,14 @@ func.func @logarithms(%x: !five) -> (!five, !five) {
   return %0, %1 : !five, !five
 }
 
+// RUN: %npy write x.npy f4 5 1e-30 0.5 -2 9 -1e999
+// RUN: heddle run %s --entry erf --input x.npy --output a.npy && %npy show a.npy | FileCheck %s --check-prefix=ERF
+// ERF: 1.12838e-30 0.5205 -0.995322 1 -1
+func.func @erf(%x: !five) -> !five {
+  %0 = math.erf %x : !five
+  return %0 : !five
+}
+
 // RUN: %npy write x.npy i4 2 -2147483648 7 && %npy write y.npy i4 2 -1 && %npy write z.npy i4 2 0
 // RUN: heddle run %s --entry division --input x.npy y.npy --output a.npy b.npy
 // RUN: %npy show a.npy b.npy | FileCheck %s --check-prefix=WRAP

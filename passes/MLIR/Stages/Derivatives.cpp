@@ -104,7 +104,7 @@ const Term *pullBack(const Term &Op, unsigned Operand, Real D) {
   if (Name == "mulf" || Name == "fma")
     return Either(D * W, D * X);
   if (Name == "divf")
-    return Either(D / W, -(D * Y) / W);
+    return Either(W.Of->constant() ? D * (W(1) / W) : D / W, -(D * Y) / W);
   if (Name == "remf")
     return Either(D, -D * (X / W)["math.trunc"]);
   if (Name == "select")
