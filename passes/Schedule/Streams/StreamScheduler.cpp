@@ -37,6 +37,7 @@ std::vector<Launch> widestLaunches(const Kernels &All) {
     Order.emplace_back(-All.Urgency[T], Order.size(), T);
   sort(Order);
   std::vector<Launch> Launches;
+  Launches.reserve(Order.size());
   for (auto [Urgency, Place, T] : Order)
     Launches.push_back({T, 0, 1, All.widest(T)});
   return Launches;
@@ -46,10 +47,12 @@ StreamPlan withoutBarriers(const Kernels &All, std::vector<Launch> Launches) {
   std::vector<double> Starts =
       simulate(All.G, All.On, onOwnStreams(All.G, Launches)).Starts;
   std::vector<std::pair<double, size_t>> Order;
+  Order.reserve(Starts.size());
   for (double Start : Starts)
     Order.emplace_back(Start, Order.size());
   sort(Order);
   std::vector<Launch> InTime;
+  InTime.reserve(Order.size());
   for (auto [Start, Number] : Order)
     InTime.push_back(Launches[Number]);
   chainStreams(All, InTime);
