@@ -2,17 +2,22 @@
 set(CMAKE_INSTALL_LIBDIR lib) # The drivers look in ../lib.
 include(GNUInstallDirs)
 
-option(HEDDLE_BUILD_TESTS "Build Heddle's tests" ${PROJECT_IS_TOP_LEVEL})
-option(HEDDLE_BUILD_MLIR "Build the compiler for tensor graphs" ON)
-option(HEDDLE_BUILD_TOPOLOGY "Build heddle topology, which needs DSDP" ON)
-option(HEDDLE_BUILD_MPI "Build the runtime for MPI, if that is found" ON)
+option(HEDDLE_PLUGIN_ONLY "Build only what compiling C, C++ and Fortran needs" OFF)
+include(CMakeDependentOption)
+macro(heddle_part name help)
+  cmake_dependent_option(HEDDLE_BUILD_${name} "${help}" ON "NOT HEDDLE_PLUGIN_ONLY" OFF)
+endmacro()
+heddle_part(TESTS "Build Heddle's tests")
+heddle_part(MLIR "Build the compiler for tensor graphs")
+heddle_part(TOPOLOGY "Build heddle topology, which needs DSDP")
+heddle_part(MPI "Build the runtime for MPI, if that is found")
 option(HEDDLE_WERROR "Treat warnings in Heddle's code as errors" OFF)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+find_package(LLVM ${HEDDLE_LLVM_RELEASE} REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 if(HEDDLE_BUILD_MPI)
   find_package(MPI COMPONENTS C)
 endif()

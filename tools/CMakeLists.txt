@@ -1,5 +1,7 @@
 add_subdirectory(driver)
-add_subdirectory(heddle)
+if(NOT HEDDLE_PLUGIN_ONLY)
+  add_subdirectory(heddle)
+endif()
 if(HEDDLE_BUILD_MLIR)
   add_subdirectory(tensor)
 endif()

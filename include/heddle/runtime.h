@@ -74,11 +74,16 @@ typedef struct heddle_extent {
 /* Regions ----------------------------------------------------------------- */
 
 /* What the runtime has learned about one region. The compiler sets `threshold`
- * and zeroes the rest; compiled code only reads `threshold`. */
+ * and zeroes the rest; compiled code only reads `threshold`. From a profile, it
+ * may also set state[0] to the cycles that HEDDLE_RATE_UNIT of work take. */
 typedef struct heddle_site {
   int64_t threshold;
   int64_t state[15];
 } heddle_site;
+
+#define HEDDLE_RATE_UNIT 65536
+/* Work is counted in the cycles of a processor of this speed. */
+#define HEDDLE_CYCLES_PER_NANOSECOND 3
 
 enum heddle_region_flag {
   /* `work` rests on a guessed trip count, so it may be wrong by any factor.
@@ -102,8 +107,22 @@ enum heddle_region_flag {
   HEDDLE_REGION_FORCED_AT_FIRST = 32,
   /* Its code may call heddle_fail and heddle_await_turn. A loop is then the
    * start of a heddle_fallible_loop. */
-  HEDDLE_REGION_MAY_FAIL = 1024
+  HEDDLE_REGION_MAY_FAIL = 1024,
+  /* Labels follow the zero that ends its name. */
+  HEDDLE_REGION_LABELLED = 2048
 };
+
+/* What a trace says of a region. Each label is a string that starts with one of
+ * these letters, and an empty string comes after the last. */
+enum heddle_label {
+  HEDDLE_LABEL_KEY = 'k',  /* by which a later compile knows the region */
+  HEDDLE_LABEL_TASK = 't', /* the name of the next task */
+  /* Part of the guard: the numbers of some nodes that must hold, each followed
+   * by a comma, and then words for what they test. */
+  HEDDLE_LABEL_TEST = 'g'
+};
+
+#define HEDDLE_MAX_TESTS 16
 
 #define HEDDLE_UNBOUNDED_STACK UINT64_MAX
 
@@ -645,6 +664,25 @@ typedef struct heddle_nest {
 
 /* As heddle_run_loop, except that one thread may be enough to gain. */
 int heddle_run_nest(const heddle_nest *nest, void *context, int64_t work);
+
+/* Probes ------------------------------------------------------------------ */
+
+/* A probe adds up, for a trace, the time that the main thread spends in some
+ * original code outside parallel regions. */
+typedef struct heddle_probe {
+  const char *name; /* as a region's, with labels */
+  void *state;      /* null at first */
+} heddle_probe;
+
+/* One for each probe in each frame, zeroed at first. */
+typedef struct heddle_timer {
+  int64_t start, base;
+} heddle_timer;
+
+/* A timer need not be stopped, and stopping one that is not running does
+ * nothing. */
+void heddle_probe_start(heddle_probe *probe, heddle_timer *timer);
+void heddle_probe_stop(heddle_probe *probe, heddle_timer *timer);
 
 /* Keeping a team ---------------------------------------------------------- */
 

@@ -14,7 +14,7 @@ find_path(HEDDLE_ISL_HEADERS isl/set.h REQUIRED NO_DEFAULT_PATH
           PATHS ${LLVM_INCLUDE_DIRS} PATH_SUFFIXES polly
           DOC "The headers of Polly's isl, from libpolly-22-dev")
 target_include_directories(Heddle SYSTEM PRIVATE "${HEDDLE_ISL_HEADERS}")
-target_link_libraries(Heddle PRIVATE HeddleSymbolic HeddleSchedule)
+target_link_libraries(Heddle PRIVATE HeddleSymbolic HeddleProfile)
 target_compile_definitions(Heddle PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 # Its time goes to the symbolic arithmetic and to LLVM, so this costs nothing
 # and builds much faster.

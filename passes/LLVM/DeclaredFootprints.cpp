@@ -1,4 +1,5 @@
 #include "heddle/LLVM/DeclaredFootprints.h"
+#include "heddle/LLVM/Analysis/Library.h"
 #include "heddle/LLVM/Analysis/Refusal.h"
 #include "heddle/LLVM/Planning/Planner.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -107,7 +108,7 @@ std::string mistakeIn(const Declaration &D) {
   return "";
 }
 
-/// Replaces a mark with a call that markModel knows.
+/// Replaces a mark with a call that libraryModel knows.
 CallInst *createMark(IRBuilderBase &B, StringRef Kind, Value *Start,
                      Value *Bytes) {
   return B.CreateCall(B.GetInsertBlock()->getModule()->getOrInsertFunction(
@@ -254,17 +255,6 @@ LentBodies::~LentBodies() {
     for (auto [Kind, Node] : L.Metadata)
       L.F->addMetadata(Kind, *Node);
   }
-}
-
-std::optional<LibraryModel> markModel(const CallBase &Call) {
-  StringRef Kind = Call.getCalledOperand()->getName();
-  if (!Kind.consume_front("heddle.mark."))
-    return std::nullopt;
-  bool Fills = Kind == "fills";
-  LibraryModel Model;
-  Model.Touches.push_back({0, !Fills, Kind != "reads", 1, {1}, Fills});
-  Model.SetsErrno = true;
-  return Model;
 }
 
 } // namespace heddle

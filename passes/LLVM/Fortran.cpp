@@ -1,4 +1,5 @@
 #include "heddle/LLVM/Fortran.h"
+#include "heddle/LLVM/Analysis/Library.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -13,7 +14,6 @@ using namespace llvm::PatternMatch;
 namespace heddle {
 
 namespace {
-constexpr StringLiteral WrapperPrefix = "heddle.vector.";
 
 /// An array's descriptor, laid out as CFI_cdesc_t in ISO_Fortran_binding.h.
 class Descriptor {
@@ -187,7 +187,7 @@ void expandCopyIn(CallInst &Call) {
 /// linkage keeps the body from the optimizer and from the analyses.
 Function *vectorWrapper(Function &Runtime) {
   Module &M = *Runtime.getParent();
-  std::string Name = (WrapperPrefix + Runtime.getName()).str();
+  std::string Name = (VectorWrapperPrefix + Runtime.getName()).str();
   if (Function *Known = M.getFunction(Name))
     return Known;
   IRBuilder<> B(M.getContext());
@@ -310,47 +310,6 @@ std::vector<Function *> unmarkedLocalProcedures(Module &M) {
       if (F.isStrongDefinitionForLinker() && !F.isDSOLocal())
         Found.push_back(&F);
   return Found;
-}
-
-std::string fortranName(StringRef Symbol) {
-  if (Symbol.consume_front("_FortranAio"))
-    return "input or output";
-  if (Symbol.consume_front("_FortranA"))
-    return Symbol.str();
-  if (Symbol == "_QQmain")
-    return "main";
-  if (!Symbol.consume_front("_Q"))
-    return "";
-  // Capitals say what each scope is; the names themselves are in lower case.
-  std::string Name;
-  auto IsTag = [](char C) { return isUpper(C); };
-  while (!(Symbol = Symbol.drop_while(IsTag)).empty()) {
-    Name += (Name.empty() ? "" : "::") + Symbol.take_until(IsTag).str();
-    Symbol = Symbol.drop_until(IsTag);
-  }
-  return Name;
-}
-
-std::optional<LibraryModel> fortranModel(const CallBase &Call) {
-  const Function *Callee = Call.getCalledFunction();
-  StringRef Name = Callee ? Callee->getName() : "";
-  LibraryModel Model;
-  if (Name.starts_with(WrapperPrefix)) {
-    Model.Touches.push_back({0, true, false, 1, {1}});
-    return Model;
-  }
-  if (!Name.consume_front("_FortranA") || !Callee->isDeclaration())
-    return std::nullopt;
-  // The only pointer that any of these takes is a file name, for the message
-  // about a divisor of zero, which the standard forbids.
-  static const Regex Elemental(
-      "^((Mod|Modulo)(Real|Integer)|Exponent|Fraction|Spacing|RRSpacing|Scale|"
-      "SetExponent|Nearest|ErfcScaled|Ceiling|Floor)[0-9_]+$|"
-      "^([cz]pow[ik]|FPow[0-9]+[ik])$");
-  if (!Elemental.match(Name))
-    return std::nullopt;
-  Model.SetsErrno = true;
-  return Model;
 }
 
 } // namespace heddle

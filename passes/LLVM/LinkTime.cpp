@@ -15,7 +15,6 @@ namespace {
 constexpr const char *Deferred = "heddle-deferred";
 constexpr const char *WasNoInline = "heddle-noinline";
 constexpr const char *InlineCost = "function-inline-cost";
-constexpr const char *Imported = "heddle-imported";
 constexpr const char *Linked = "heddle.linked";
 
 /// No body from another file could make this instruction parallel.
@@ -90,10 +89,6 @@ void adoptImports(Module &M) {
   }
 }
 } // namespace
-
-bool isImported(const Function &F) {
-  return F.hasFnAttribute(Imported) && !F.hasLocalLinkage();
-}
 
 bool deferToLink(Module &M, FunctionAnalysisManager &FAM,
                  const Options &Chosen) {

@@ -1,8 +1,10 @@
 #include "heddle/LLVM/Options.h"
 #include "heddle/LLVM/Analysis/Refusal.h"
+#include "heddle/Profile/Profile.h"
 #include "heddle/Schedule/Scheduler.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
@@ -57,7 +59,12 @@ cl::opt<unsigned>
                    cl::desc("The most lanes that a plan may have"));
 cl::opt<std::string>
     DumpFlag("heddle-dump", cl::cat(Category), cl::value_desc("folder"),
-             cl::desc("Write each graph and plan as DOT and JSON"));
+             cl::desc("Write the plans, and a report for `heddle view`"));
+cl::opt<bool> MeasureFlag("heddle-measure", cl::cat(Category),
+                          cl::desc("Let a trace time the serial code too"));
+cl::opt<std::string>
+    ProfileFlag("heddle-profile", cl::cat(Category), cl::value_desc("trace"),
+                cl::desc("Plan with the costs that HEDDLE_TRACE measured"));
 cl::opt<Step> LtoFlag(
     "heddle-lto", cl::cat(Category), cl::desc("When Heddle runs under LTO"),
     cl::values(clEnumValN(Step::Link, "link", "in lld, across files"),
@@ -108,6 +115,8 @@ template <typename Self> void forEachSetting(Self &Chosen, auto Visit) {
   Visit(ModelFlag, Chosen.ModelFile);
   Visit(ProcessorsFlag, Chosen.Processors);
   Visit(DumpFlag, Chosen.DumpFolder);
+  Visit(MeasureFlag, Chosen.Measure);
+  Visit(ProfileFlag, Chosen.ProfileFile);
 }
 
 std::string encode(unsigned Value) { return std::to_string(Value); }
@@ -162,6 +171,8 @@ Expected<Options> Options::fromCommandLine() {
   Chosen.ModelFile = ModelFlag;
   Chosen.Processors = ProcessorsFlag;
   Chosen.DumpFolder = DumpFlag;
+  Chosen.Measure = MeasureFlag;
+  Chosen.ProfileFile = ProfileFlag;
   if (Chosen.Processors < 2 || Chosen.Processors > MaxProcessors)
     return createStringError("-heddle-processors must be from 2 to " +
                              Twine(MaxProcessors));
@@ -183,8 +194,21 @@ void Options::record(Module &M) const {
       Record.push_back(
           MDString::get(Context, Flag.ArgStr.str() + "=" + encode(Value)));
   });
+  // ThinLTO's cache knows the bitcode, and so must find the files' contents
+  // here.
+  for (const std::string &Path : {ModelFile, ProfileFile})
+    if (auto Hash = sys::fs::md5_contents(Path))
+      Record.push_back(MDString::get(Context, Hash->digest()));
   M.getOrInsertNamedMetadata(RecordName)
       ->addOperand(MDNode::get(Context, Record));
+}
+
+std::vector<StringRef> Options::recordedFiles(const Module &M) {
+  std::vector<StringRef> Files;
+  if (const NamedMDNode *All = M.getNamedMetadata(RecordName))
+    for (const MDNode *Record : All->operands())
+      Files.push_back(fileOf(Record));
+  return Files;
 }
 
 Options Options::withRecorded(const Module &M, bool Complete) const {
@@ -208,6 +232,17 @@ Options Options::withRecorded(const Module &M, bool Complete) const {
           return valueIn(Record, ReassociateFlag) == "1";
         });
   return Result;
+}
+
+Error Options::loadProfile() {
+  if (ProfileFile.empty())
+    return Error::success();
+  Expected<Source> File = Source::open(ProfileFile);
+  Expected<Profile> Read = File ? Profile::parse(*File) : File.takeError();
+  if (!Read)
+    return Read.takeError();
+  Measured = std::make_shared<Profile>(std::move(*Read));
+  return Error::success();
 }
 
 bool Options::selects(const Function &F) const {

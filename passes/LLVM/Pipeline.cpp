@@ -1,7 +1,8 @@
 #include "heddle/LLVM/Pipeline.h"
 #include "heddle/LLVM/Emission/Emit.h"
-#include "heddle/LLVM/LinkTime.h"
 #include "heddle/LLVM/Normalize.h"
+#include "heddle/LLVM/Planning/Dump.h"
+#include "heddle/LLVM/Planning/Places.h"
 #include "heddle/LLVM/Planning/Report.h"
 #include "heddle/LLVM/Specialize.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -27,8 +28,9 @@ bool isSupportedTarget(const Module &M) {
                              Target.getArch() == Triple::aarch64));
 }
 
-/// Numbers the regions, and drops those that the user is bisecting away.
-void numberRegions(Planner &Module) {
+/// Drops the regions that the user is bisecting away, and gives the others
+/// their numbers, keys and measured speeds.
+void finishRegions(Planner &Module) {
   unsigned Number = 0;
   auto Select = [&](auto &Regions) {
     for (Region &R : Regions)
@@ -40,6 +42,9 @@ void numberRegions(Planner &Module) {
   };
   for (auto &[_, Plan] : Module.Plans) {
     FunctionPlan::forEachList(Plan, Select);
+    identifyRegions(Plan);
+    if (Module.Chosen.Measured)
+      startAtMeasuredSpeeds(Plan, *Module.Chosen.Measured);
     if (Module.Chosen.LastRegion < Module.Chosen.FirstRegion)
       Plan.Holds.clear();
   }
@@ -74,6 +79,13 @@ bool closeSwitches(Function &F, const LoopInfo &LI) {
     Changed = true;
   }
   return Changed;
+}
+
+Options withProfile(Module &M, Options Chosen) {
+  if (Error Failure = Chosen.loadProfile())
+    M.getContext().emitError("heddle: -heddle-profile: " +
+                             toString(std::move(Failure)));
+  return Chosen;
 }
 
 std::unique_ptr<Planner> plan(Module &M, FunctionAnalysisManager &FAM,
@@ -126,25 +138,25 @@ bool specialize(Module &M, FunctionAnalysisManager &FAM,
 }
 
 bool parallelize(Module &M, FunctionAnalysisManager &FAM,
-                 const Options &Chosen) {
+                 const Options &Given) {
   if (!isSupportedTarget(M))
     return false;
+  Options Chosen = withProfile(M, Given);
   Normalized Shown(M, FAM, Chosen);
   // A first plan shows which functions would gain from knowing their callers.
   std::unique_ptr<Planner> Planned = plan(M, FAM, Chosen);
   if (specializeForCallers(*Planned))
     Planned = plan(M, FAM, Chosen);
   leaveImports(*Planned);
-  numberRegions(*Planned);
+  finishRegions(*Planned);
 
   // Plans point into their callees, so nothing changes until all are reported.
-  for (auto &[_, Plan] : Planned->Plans) {
+  for (auto &[_, Plan] : Planned->Plans)
     emitRemarks(Plan);
-    if (!Chosen.DumpFolder.empty())
-      if (Error Failure = dumpGraphs(Plan, Chosen.DumpFolder))
-        M.getContext().emitError("heddle: cannot dump a graph: " +
-                                 toString(std::move(Failure)));
-  }
+  if (!Chosen.DumpFolder.empty())
+    if (Error Failure = dumpPlans(M, *Planned, Chosen.DumpFolder))
+      M.getContext().emitError("heddle: cannot dump the plans: " +
+                               toString(std::move(Failure)));
   TimeTraceScope Timed("HeddleEmit");
   emit(*Planned);
   return true;
@@ -182,11 +194,11 @@ bool printPointers(Module &M, FunctionAnalysisManager &, const Options &) {
   return false;
 }
 
-bool printPlans(Module &M, FunctionAnalysisManager &FAM,
-                const Options &Chosen) {
+bool printPlans(Module &M, FunctionAnalysisManager &FAM, const Options &Given) {
+  Options Chosen = withProfile(M, Given);
   Normalized Shown(M, FAM, Chosen);
   std::unique_ptr<Planner> Planned = plan(M, FAM, Chosen);
-  numberRegions(*Planned);
+  finishRegions(*Planned);
   for (auto &[_, Plan] : Planned->Plans)
     printPlan(errs(), Plan);
   return true;

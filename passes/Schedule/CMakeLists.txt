@@ -1,5 +1,5 @@
-# The plugin takes LLVM's symbols from its host, so this library leaves linking
-# LLVM to whoever makes an executable of it.
+# The plugin takes LLVM's symbols from its host, so within this build the
+# library leaves linking LLVM to whoever makes an executable of it.
 add_library(HeddleSchedule STATIC
   Auto.cpp
   Bounds.cpp
@@ -24,6 +24,7 @@ add_library(HeddleSchedule STATIC
   PlanBuilder.cpp
   Problem.cpp
   Scheduler.cpp
+  Source.cpp
   StepVerifier.cpp
   Streams/Groups.cpp
   Streams/Simulator.cpp
@@ -38,7 +39,14 @@ add_library(HeddleSchedule STATIC
   Verifier.cpp)
 # Without contraction, a plan does not depend on the host's instruction set.
 target_compile_options(HeddleSchedule PRIVATE -fno-exceptions -ffp-contract=off)
-install(TARGETS HeddleSchedule)
+target_compile_features(HeddleSchedule PUBLIC cxx_std_20)
+target_include_directories(
+  HeddleSchedule SYSTEM INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+                                  $<INSTALL_INTERFACE:${LLVM_INCLUDE_DIR}>)
+target_link_libraries(
+  HeddleSchedule INTERFACE $<INSTALL_INTERFACE:${LLVM_LIBRARY_DIR}/libLLVM.so>)
+set_target_properties(HeddleSchedule PROPERTIES EXPORT_NAME Schedule)
+install(TARGETS HeddleSchedule EXPORT HeddleTargets)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/heddle/Schedule"
         DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/heddle")
 
@@ -57,5 +65,7 @@ endforeach()
 configure_file(BuiltInModels.inc.in BuiltInModels.inc @ONLY)
 target_include_directories(HeddleSchedule PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
-add_subdirectory(IO)
-add_subdirectory(Training)
+if(NOT HEDDLE_PLUGIN_ONLY)
+  add_subdirectory(IO)
+  add_subdirectory(Training)
+endif()

@@ -39,7 +39,7 @@ static std::string percentEncode(StringRef Text) {
 static std::string labelText(StringRef Text) {
   constexpr size_t MaxLength = 200;
   std::string Shown = printable(Text.take_front(MaxLength)), Result;
-  for (char C : json::isUTF8(Shown) ? Shown : json::fixUTF8(Shown)) {
+  for (char C : validText(Shown)) {
     Result += C;
     if (C == '\\')
       Result += '\\';

@@ -7,10 +7,6 @@ using namespace llvm;
 
 namespace heddle {
 
-static std::string validText(StringRef Text) {
-  return json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text);
-}
-
 std::vector<std::string> taskIds(const TaskGraph &G) {
   std::vector<std::string> Ids(G.size());
   // For each id in use, the last suffix tried after it.

@@ -37,9 +37,6 @@ public:
     if (!Input->Reserved.empty())
       Free[Input->Reserved[T]] -= Input->memory(T);
   }
-  double freeOn(ProcessorId P) const {
-    return Input->MemoryBinds ? Free[P] : Unlimited;
-  }
 
 private:
   const Problem *Input;

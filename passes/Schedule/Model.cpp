@@ -2,9 +2,9 @@
 #include "BuiltInModels.inc"
 #include "Network.h"
 #include "heddle/Schedule/Random.h"
+#include "heddle/Schedule/Source.h"
 #include "heddle/Schedule/Text.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include <charconv>
 
 using namespace llvm;
@@ -77,30 +77,29 @@ Expected<Model> parseModel(const json::Object &File) {
 }
 
 static Expected<json::Object> parseObject(StringRef Text) {
-  // The parser recurses, and a model has only a few lists.
-  if (Text.size() > 16 << 20 || Text.count('[') + Text.count('{') > 256)
-    return createStringError(
-        "not a model from 'heddle train': it is too large");
-  Text.consume_front("\xef\xbb\xbf");
-  Expected<json::Value> Root = json::parse(Text);
+  Expected<json::Value> Root = parseJsonTree(Text);
   if (!Root)
-    return createStringError("the model is truncated or not JSON: " +
-                             toString(Root.takeError()));
+    return Root.takeError();
   if (json::Object *Object = Root->getAsObject())
     return std::move(*Object);
   return json::Object();
 }
 
 Expected<json::Object> readModelFile(StringRef Path) {
-  auto Buffer = MemoryBuffer::getFile(Path);
-  if (!Buffer)
-    return errorCodeToError(Buffer.getError());
-  return parseObject((*Buffer)->getBuffer());
+  Expected<Source> File = Source::open(Path);
+  if (!File)
+    return File.takeError();
+  Expected<json::Object> Object = parseObject(File->text());
+  if (!Object)
+    return inFile(Path, Object.takeError());
+  return Object;
 }
 
 Expected<Model> Model::load(StringRef Path) {
   Expected<json::Object> File = readModelFile(Path);
-  Expected<Model> Net = File ? parseModel(*File) : File.takeError();
+  if (!File)
+    return File.takeError();
+  Expected<Model> Net = parseModel(*File);
   if (!Net)
     return inFile(Path, Net.takeError());
   return Net;

@@ -6,8 +6,6 @@
 
 namespace heddle {
 
-constexpr TaskId NoTask = UINT32_MAX;
-constexpr ProcessorId NoProcessor = UINT32_MAX;
 constexpr double Never = Unlimited;
 
 /// A graph, seen with its edges as they are or reversed. A plan for one view,

@@ -15,9 +15,35 @@ namespace heddle {
 
 constexpr double DefaultExactEffort = 3000.0 * EffortPerMillisecond;
 
+namespace {
+struct Request {
+  const Problem &Input;
+  const ScheduleOptions &Options;
+  const Models &Nets;
+};
+
+Candidate heft(Request R) { return scheduleHeft(R.Input); }
+
+/// How each scheduler makes its first plan. Those that search start from
+/// HEFT's.
+constexpr std::pair<StringLiteral, Candidate (*)(Request)> Schedulers[] = {
+    {"auto", heft},
+    {"heft", heft},
+    {"etf", [](Request R) { return scheduleEtf(R.Input); }},
+    {"cluster", [](Request R) { return scheduleClusters(R.Input); }},
+    {"exact", heft},
+    {"gnn",
+     [](Request R) {
+       return scheduleGnn(R.Input, R.Nets.get(ModelKind::Gnn));
+     }},
+    {"dqn", [](Request R) {
+       return scheduleDqn(R.Input, R.Nets.get(ModelKind::Dqn), R.Options.Order);
+     }}};
+} // namespace
+
 ArrayRef<StringLiteral> schedulerNames() {
-  static constexpr std::array<StringLiteral, 7> Names = {
-      "auto", "heft", "etf", "cluster", "exact", "gnn", "dqn"};
+  static const auto Names =
+      to_vector_of<StringLiteral>(make_first_range(Schedulers));
   return Names;
 }
 
@@ -36,18 +62,11 @@ static Expected<Models> loadModels(const ScheduleOptions &Options) {
   return Models{std::move(*Net)};
 }
 
-/// The schedulers that search start from HEFT's plan.
 static Candidate construct(const Problem &Input, const ScheduleOptions &Options,
                            const Models &Nets) {
-  if (Options.Scheduler == "etf")
-    return scheduleEtf(Input);
-  if (Options.Scheduler == "cluster")
-    return scheduleClusters(Input);
-  if (Options.Scheduler == "gnn")
-    return scheduleGnn(Input, Nets.get(ModelKind::Gnn));
-  if (Options.Scheduler == "dqn")
-    return scheduleDqn(Input, Nets.get(ModelKind::Dqn), Options.Order);
-  return scheduleHeft(Input);
+  size_t Index =
+      find(schedulerNames(), Options.Scheduler) - schedulerNames().begin();
+  return Schedulers[Index].second({Input, Options, Nets});
 }
 
 static Solution improve(const Problem &Input, Candidate First,

@@ -1,5 +1,6 @@
 #include "heddle/Schedule/Text.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -28,12 +29,22 @@ std::string printable(StringRef Text) {
   return Result;
 }
 
+std::string validText(StringRef Text) {
+  return json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text);
+}
+
 std::string quote(StringRef Text) {
   size_t Length = std::min<size_t>(Text.size(), 120);
   while (Length > 0 && Length < Text.size() && (Text[Length] & 0xc0) == 0x80)
     --Length;
   return "'" + printable(Text.take_front(Length)) +
          (Length < Text.size() ? "...'" : "'");
+}
+
+std::string unsupportedVersion(const Twine &Has, int64_t Reads) {
+  return ("format version " + Has +
+          " is not supported; this Heddle reads version " + Twine(Reads))
+      .str();
 }
 
 std::string describeTask(const TaskGraph &G, TaskId T) {

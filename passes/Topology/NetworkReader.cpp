@@ -250,9 +250,7 @@ bool Builder::addLink(const Item &Own, bool MayAddWorkers) {
 Expected<Network> Builder::run(const Items &All) {
   if (double Version = number(All.Whole, "version").value_or(FormatVersion);
       Version != FormatVersion)
-    fail(All.Whole, "format version " + formatNumber(Version) +
-                        " is not supported; this Heddle reads version " +
-                        Twine(FormatVersion));
+    fail(All.Whole, unsupportedVersion(formatNumber(Version), FormatVersion));
   if (All.Links.size() > MaxLinks)
     fail(All.Links[MaxLinks],
          "there are more than " + Twine(MaxLinks) + " links");

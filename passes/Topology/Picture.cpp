@@ -54,7 +54,7 @@ void drawNetwork(raw_ostream &OS, const Network &Net, ArrayRef<Position> Places,
     OS << formatv(R"(<circle cx="{0:f1}" cy="{1:f1}" r="{2}"><title>)", At[0],
                   At[1], Places.size() > 100 ? 1 : 3);
     std::string Name = printable(Each.Name);
-    printHTMLEscaped(json::isUTF8(Name) ? Name : json::fixUTF8(Name), OS);
+    printHTMLEscaped(validText(Name), OS);
     OS << "</title></circle>\n";
   }
 }

@@ -10,8 +10,7 @@ namespace heddle::topology {
 
 namespace {
 json::Value nameOf(const Network &Net, uint32_t Number) {
-  const std::string &Name = Net.Workers[Number].Name;
-  return json::isUTF8(Name) ? Name : json::fixUTF8(Name);
+  return validText(Net.Workers[Number].Name);
 }
 
 /// An element on one line.

@@ -8,6 +8,7 @@ function(heddle_add_runtime_objects name)
   add_library(${name} OBJECT ${ARGN})
   target_compile_options(${name} PRIVATE -fno-exceptions -fno-rtti
                                          -fno-threadsafe-statics)
+  target_compile_options(${name} PRIVATE "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
   # These checks call into the C++ library.
   target_compile_options(${name} PRIVATE -U_GLIBCXX_ASSERTIONS)
   set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden
@@ -30,6 +31,7 @@ set(threading_sources
     Loop.cpp Pipeline.cpp PrivateBuffers.cpp Scratch.cpp StageCalls.cpp
     Stats.cpp StepJob.cpp Team.cpp Turns.cpp Visit.cpp)
 list(APPEND threading_sources Flow.cpp FlowFailures.cpp FlowFrame.cpp FlowRun.cpp)
+list(APPEND threading_sources Tally.cpp Trace.cpp TraceFile.cpp)
 list(APPEND threading_sources Model.cpp Nest.cpp TileJob.cpp TileWalk.cpp)
 heddle_add_runtime_objects(HeddleRTThreading ${threading_sources})
 

@@ -18,6 +18,12 @@ public:
   int64_t value(uint32_t Node) { return Values ? operand(Node) : Undefined; }
   bool holds() { return value(Region.guard) >= 0; }
 
+  /// Whether the node has been evaluated, and does not hold.
+  [[nodiscard]] bool hasFailed(uint64_t Node) const {
+    return Values && Node < Region.node_count && Known[Node] &&
+           Values[Node] < 0;
+  }
+
   /// Forgets the nodes from `First` on, whose inputs have changed.
   void refresh(uint32_t First) {
     if (Values)

@@ -47,6 +47,8 @@ Cycles Job::takePart(FunctionRef<void()> Pieces) {
   Pieces();
   if (uint32_t Raised = FloatEnv::current().Flags & ~Env.Flags)
     RaisedFlags.fetch_or(Raised, Unordered);
+  if (Traced) [[unlikely]]
+    trace::record(*Traced, trace::Span::Share, Start);
 
   // Time lost to another process is not work that one thread would have had.
   Cycles Spent = now() - Start - (Self.Idled - IdledBefore);

@@ -4,7 +4,7 @@
 #define HEDDLE_RUNTIME_CPU_JOB_H
 
 #include "FloatEnv.h"
-#include "Support.h"
+#include "Trace.h"
 
 #include <utility>
 
@@ -56,6 +56,8 @@ public:
   [[nodiscard]] unsigned width() const { return Width; }
   [[nodiscard]] bool endsTeam() const { return Needs.EndsTeam; }
   [[nodiscard]] bool isNested() const { return Parent != nullptr; }
+  /// The region whose spans it adds to the trace, if any.
+  [[nodiscard]] Tally *traced() const { return Traced; }
   [[nodiscard]] bool isNestedUnder(const Job &Outer) const;
 
   /// A rank for the calling helper, or 0 if it cannot take part.
@@ -96,6 +98,7 @@ private:
 
   WorkFunction Work;
   const Job *Parent = Self.Current;
+  Tally *Traced = trace::Subject;
   FloatEnv Env = FloatEnv::current();
   Demands Needs;
   unsigned Width;

@@ -309,6 +309,7 @@ __attribute__((noinline)) static bool runLoop(const heddle_loop &Loop,
     return false;
   if (!Entry.guardHolds(Values) || !Suits)
     return false;
+  Entry.notePieces(std::min<int64_t>(Count, INT32_MAX));
   if (Entry.has(HEDDLE_REGION_MAY_FAIL))
     return runFallible(reinterpret_cast<const heddle_fallible_loop &>(Loop),
                        Context, Entry, Values, Count, AbandonsCaller);

@@ -4,7 +4,7 @@
 #define HEDDLE_RUNTIME_CPU_SITE_H
 
 #include "ABI.h"
-#include "Stats.h"
+#include "Tally.h"
 
 namespace heddle::rt {
 
@@ -84,7 +84,7 @@ public:
                        Cycles Now);
 
 private:
-  static constexpr int64_t RateUnit = 1 << 16;
+  static constexpr int64_t RateUnit = HEDDLE_RATE_UNIT;
   static constexpr uint8_t FreeSamples = 8;
 
   [[nodiscard]] bool isLikeTrial(int64_t Work) const;
@@ -92,7 +92,8 @@ private:
   void pause(Cycles Time, Cycles Loss, Cycles Now);
 
   Relaxed<int64_t> Threshold;
-  Relaxed<int64_t> Rate; // Cycles for RateUnit of work.
+  Relaxed<int64_t>
+      Rate; // Cycles for RateUnit of work. The compiler may set it.
   Relaxed<uint8_t> Samples;
   Relaxed<uint8_t> GuardFailures; // In a row.
   Relaxed<uint8_t> TrialLength;   // Calls on each side.

@@ -2,18 +2,13 @@
 #ifndef HEDDLE_RUNTIME_CPU_STATS_H
 #define HEDDLE_RUNTIME_CPU_STATS_H
 
-#include "Support.h"
+#include "Tally.h"
 
 namespace heddle::rt {
 
-enum class RegionKind : uint8_t { Loop, Graph, Pipeline, Flow, Nest };
-enum class Outcome : uint8_t { Parallel, Serial, GuardFailed };
-
-struct Tally;
-
-/// Counts one entry to a region. `Record` starts out null.
-void countVisit(Tally *&Record, const char *Name, RegionKind Kind,
-                Outcome Result);
+/// Counts one entry to a region. `Record` may be null. It is out of line so
+/// that a static link takes in the code that prints.
+void countVisit(Tally *Record, Outcome Result);
 
 } // namespace heddle::rt
 

@@ -92,7 +92,10 @@ void StepJob::runTasks(uint32_t Step, int &Errno) {
   const uint32_t *Task = Plan.tasks + Plan.steps[Step].first_task;
   const uint32_t *End = Task + Plan.steps[Step].task_count;
   for (; Task != End; ++Task) {
+    Cycles Start = traced() ? now() : 0;
     RunTask(Context, *Task);
+    if (Start) [[unlikely]]
+      trace::record(*traced(), trace::Span::Task, Start, *Task);
     noteErrno(Errno, *Task);
   }
 }

@@ -5,6 +5,8 @@
 #ifndef HEDDLE_RUNTIME_CPU_SUPPORT_H
 #define HEDDLE_RUNTIME_CPU_SUPPORT_H
 
+#include "ABI.h"
+
 #include <atomic>
 #include <cerrno>
 #include <cstddef>
@@ -36,7 +38,7 @@ constexpr size_t Page = 4096;
 
 /// Time, in cycles of a processor of about 3 GHz: the compiler's unit of work.
 using Cycles = int64_t;
-constexpr Cycles Microsecond = 3000;
+constexpr Cycles Microsecond = 1000 * HEDDLE_CYCLES_PER_NANOSECOND;
 constexpr Cycles Millisecond = 1000 * Microsecond;
 /// Longer than any run, yet safe to add to and to scale a little.
 constexpr Cycles Forever = INT64_MAX >> 12;

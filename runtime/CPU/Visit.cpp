@@ -2,6 +2,7 @@
 
 #include "Board.h"
 #include "Host.h"
+#include "Stats.h"
 
 namespace heddle::rt {
 namespace {
@@ -60,6 +61,8 @@ Visit::Visit(const heddle_region &Region, RegionKind Kind, int64_t Work)
     : Region(Region), History(Site::of(Region)),
       Work(std::clamp<int64_t>(Work, 1, Forever)), Flags(flagsOf(Region)),
       Team(team::kindOnOffer(teamKindOf(Region, Kind))), Kind(Kind) {
+  if (trace::IsOn) [[unlikely]]
+    Traced.begin(tally());
   bool WouldLose = Kind == RegionKind::Pipeline && Work < ShortestStaged &&
                    !has(HEDDLE_REGION_GUESSED_WORK) &&
                    !has(HEDDLE_REGION_FORCED);
@@ -78,6 +81,11 @@ Visit::Visit(const heddle_region &Region, RegionKind Kind, int64_t Work)
   if (has(HEDDLE_REGION_FIXED_SHAPE) ||
       (!History.isGuardResting(Start) && !FloatEnv::current().traps()))
     Chosen = Mode::Serial;
+}
+
+Tally *Visit::tally() {
+  return Tally::of(History.tally(), Region.name, has(HEDDLE_REGION_LABELLED),
+                   Kind);
 }
 
 Mode Visit::decide() {
@@ -137,6 +145,8 @@ bool Visit::guardHolds(Guard &Values) {
   if (Values.holds())
     return true;
   Result = Outcome::GuardFailed;
+  if (Traced.isOpen())
+    Traced.blame(Values);
   giveUp();
   return false;
 }
@@ -190,6 +200,7 @@ void Visit::giveUp() {
 }
 
 void Visit::learn(Cycles Time) {
+  Traced.Busy = Time;
   if (!isGoverned())
     return;
   History.noteGuardHeld();
@@ -255,8 +266,10 @@ void Visit::noteDeclined() {
 Visit::~Visit() {
   if (!Ran && isGoverned() && !has(HEDDLE_REGION_FIXED_SHAPE))
     noteDeclined();
-  if (ProcessSettings.Stats) [[unlikely]]
-    countVisit(History.tally(), Region.name, Kind, Result);
+  if (ProcessSettings.Stats || Traced.isOpen()) [[unlikely]]
+    countVisit(tally(), Result);
+  if (Traced.isOpen()) [[unlikely]]
+    Traced.end(Result, Work, Threads);
 }
 
 } // namespace heddle::rt

@@ -53,6 +53,9 @@ public:
   /// Lets it go before the region has ended.
   void disband() { Team.release(); }
 
+  /// Tells a trace that no more threads than this could share the region.
+  void notePieces(int64_t Count) { Traced.Pieces = Count; }
+
   /// Reports that something other than profit stands in the way. Such things
   /// tend to last, so the region rests.
   void giveUp();
@@ -67,6 +70,7 @@ private:
   Mode decideByProfit();
   void noteDeclined();
   [[nodiscard]] bool isGoverned() const { return !has(HEDDLE_REGION_FORCED); }
+  Tally *tally();
   void learn(Cycles Time);
   [[nodiscard]] Cycles inspectionBudget() const;
 
@@ -79,6 +83,7 @@ private:
   Cycles Expected = 0;
   Demands Needs;
   Lease Team;
+  trace::Entry Traced;
   RegionKind Kind;
   Mode Chosen;
   Outcome Result = Outcome::Serial;

@@ -11,3 +11,6 @@ foreach(target HeddleCuda HeddleCudaEmulator)
 endforeach()
 add_dependencies(HeddleCuda HeddleCudaEmulator)
 install(TARGETS HeddleCuda HeddleCudaEmulator)
+install(FILES "${PROJECT_SOURCE_DIR}/include/heddle/model.h"
+              "${PROJECT_SOURCE_DIR}/include/heddle/cuda_model.h"
+        DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/heddle")

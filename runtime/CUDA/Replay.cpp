@@ -1,6 +1,7 @@
 #include "Replay.h"
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace heddle::cuda {
 
@@ -54,7 +55,8 @@ void Replay::prepareLibraries() {
       Cuda.cuStreamSynchronize(On.stream(Each.stream));
     }
   });
-  if (const char *Wanted = getenv("HEDDLE_STATS"); Wanted && *Wanted == '1')
+  if (const char *Wanted = getenv("HEDDLE_STATS");
+      Wanted && *Wanted && strcmp(Wanted, "0") != 0)
     fprintf(stderr, "heddle: batch=%lld library_calls=%td of %td%s%s\n",
             static_cast<long long>(Batch),
             std::ranges::count_if(Calls,

@@ -54,9 +54,7 @@ Error parse(StringRef File, Header &Wanted, std::vector<StringRef> &Records) {
     return createStringError("this is not a checkpoint");
   memcpy(&Has, File.data(), sizeof Has);
   if (Has.Format != Version)
-    return createStringError("format version " + Twine(Has.Format) +
-                             " is not supported; this Heddle reads version " +
-                             Twine(Version));
+    return createStringError(unsupportedVersion(Twine(Has.Format), Version));
   if (takeHashed(File, sizeof Has).empty())
     return createStringError("its header is damaged");
   if (Has.RankCount != Wanted.RankCount)

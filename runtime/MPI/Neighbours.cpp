@@ -1,9 +1,8 @@
 #include "Neighbours.h"
+#include "heddle/Schedule/Source.h"
 #include "heddle/Schedule/Text.h"
 #include "heddle/Topology/Design.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include <cmath>
 #include <numeric>
 
@@ -12,27 +11,13 @@ using namespace llvm;
 namespace heddle::mpi {
 
 namespace {
-/// The parser calls itself for each level, and a design has few brackets.
-constexpr size_t MaxBytes = 64 << 20, MaxDepth = 1000;
-
 using Matrix = std::vector<std::vector<double>>;
 
 Error readText(const char *Path, std::string &Into) {
-  auto File = MemoryBuffer::getFile(Path);
+  Expected<Source> File = Source::open(Path);
   if (!File)
-    return errorCodeToError(File.getError());
-  StringRef Text = (*File)->getBuffer();
-  Text.consume_front("\xEF\xBB\xBF");
-  size_t Depth = 0;
-  if (Text.size() > MaxBytes || any_of(Text, [&](char C) {
-        Depth += C == '[' || C == '{';
-        Depth -= Depth && (C == ']' || C == '}');
-        return Depth > MaxDepth;
-      }))
-    return createStringError("it is too large or too deep to be a design");
-  if (ArrayRef Bytes(Text.data(), Text.size());
-      !hasUTF16ByteOrderMark(Bytes) || !convertUTF16ToUTF8String(Bytes, Into))
-    Into = Text;
+    return File.takeError();
+  Into = File->text();
   return Error::success();
 }
 
@@ -56,9 +41,9 @@ Error checkWeights(const Matrix &W, int Count) {
 
 Expected<Neighbourhood> parse(StringRef Text, const Ranks &All,
                               bool IsAllReduce) {
-  Expected<json::Value> File = json::parse(Text);
+  Expected<json::Value> File = parseJsonTree(Text);
   if (!File)
-    return createStringError("not valid JSON: " + toString(File.takeError()));
+    return File.takeError();
   const json::Object *Whole = File->getAsObject();
   if (!Whole || !Whole->get("weights"))
     return createStringError("it has no weights; write one method's design "
@@ -97,7 +82,7 @@ Expected<Neighbourhood> findNeighbours(const Ranks &All,
     std::string Text;
     if (Error Failure = All.agree(All.Own ? Error::success()
                                           : readText(Options.design, Text)))
-      return inFile(Options.design, std::move(Failure));
+      return Failure;
     All.broadcast(Text, 0);
     if (Error Failure = parse(Text, All, Options.all_reduce).moveInto(Near))
       return inFile(Options.design, std::move(Failure));

@@ -30,6 +30,7 @@ struct heddle_plan {
   Machine Processors;
   Plan Placements;
   StepTables Tables;
+  /// With its labels.
   std::string RegionName;
   alignas(64) heddle_site Site;
 };
@@ -79,6 +80,9 @@ static Expected<heddle_plan> prepare(TaskGraph G, Machine M, Plan P) {
   if (!Tables)
     return Tables.takeError();
   std::string Name = G.name().empty() ? "plan" : "plan " + printable(G.name());
+  Name += '\0';
+  for (const Task &T : G.tasks())
+    Name += char(HEDDLE_LABEL_TASK) + printable(T.Name) + '\0';
   return heddle_plan{std::move(G),       std::move(M),    std::move(P),
                      std::move(*Tables), std::move(Name), {}};
 }
@@ -207,17 +211,18 @@ int heddle_plan_run(heddle_plan *Made, heddle_task_function Function,
   constexpr int64_t GuessedTaskCycles = 1000;
   static constexpr heddle_node Always{};
   alignas(64) Run State{Function, Context};
-  heddle_graph Graph{{.abi_version = HEDDLE_ABI_VERSION,
-                      .flags = HEDDLE_REGION_GUESSED_WORK,
-                      .site = &Made->Site,
-                      .name = Made->RegionName.c_str(),
-                      .stack_bytes = HEDDLE_UNBOUNDED_STACK,
-                      .nodes = &Always,
-                      .extents = nullptr,
-                      .node_count = 1,
-                      .guard = 0},
-                     Made->Tables.view(),
-                     Run::task};
+  heddle_graph Graph{
+      {.abi_version = HEDDLE_ABI_VERSION,
+       .flags = HEDDLE_REGION_GUESSED_WORK | HEDDLE_REGION_LABELLED,
+       .site = &Made->Site,
+       .name = Made->RegionName.c_str(),
+       .stack_bytes = HEDDLE_UNBOUNDED_STACK,
+       .nodes = &Always,
+       .extents = nullptr,
+       .node_count = 1,
+       .guard = 0},
+      Made->Tables.view(),
+      Run::task};
   if (!heddle_run_graph(&Graph, &State, GuessedTaskCycles * Made->Graph.size()))
     for (uint32_t Id : Made->Tables.Tasks)
       Run::task(&State, Id);

@@ -12,40 +12,29 @@ foreach(driver heddle-cc heddle-c++ heddle-flang)
     ${driver} PRIVATE $<TARGET_FILE:LLVMTargetParser> $<TARGET_FILE:LLVMSupport>
                       $<TARGET_FILE:LLVMDemangle>)
   target_link_options(${driver} PRIVATE LINKER:--gc-sections)
+  # ccache knows a compiler by its executable's time, which so follows the plugin's.
+  set_property(TARGET ${driver} PROPERTY LINK_DEPENDS $<TARGET_FILE:Heddle>)
+  add_dependencies(${driver} Heddle)
   install(TARGETS ${driver} DESTINATION bin)
 endforeach()
 
 configure_file(heddle.cfg "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/heddle.cfg" COPYONLY)
 install(FILES heddle.cfg DESTINATION lib)
 
-# Clang finds these through -B when it is told to link with lld.
-foreach(name ld.lld ld.lld-${LLVM_VERSION_MAJOR})
+# Clang finds these through -B.
+set(linkers ld ld.lld ld.lld-${LLVM_VERSION_MAJOR})
+set(scripts ld.in ld.lld.in ld.lld.in)
+foreach(name script IN ZIP_LISTS linkers scripts)
   set(linker "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/heddle/${name}")
-  configure_file(ld.lld.in "${linker}" @ONLY)
+  configure_file(${script} "${linker}" @ONLY)
   install(PROGRAMS "${linker}" DESTINATION lib/heddle)
 endforeach()
 
-set(libdir "$<BUILD_INTERFACE:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib>")
-add_library(HeddleParallelize INTERFACE)
-add_library(Heddle::Parallelize ALIAS HeddleParallelize)
-set_target_properties(HeddleParallelize PROPERTIES EXPORT_NAME Parallelize)
-target_compile_options(
-  HeddleParallelize
-  INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX,Fortran>:-fpass-plugin=${libdir}/libHeddle.so>")
-# Link items, unlike link options, always pass through a static library that
-# uses this target privately. CMake hands them to the shell as they are.
-target_link_libraries(
-  HeddleParallelize
-  INTERFACE "-L\"${libdir}\" -B\"${libdir}/heddle\" -Wl,--push-state,--as-needed,-lHeddleRT,--pop-state -rpath \"${libdir}\"")
-target_include_directories(
-  HeddleParallelize INTERFACE "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
-                              $<INSTALL_INTERFACE:include>)
-foreach(part Heddle HeddleRT)
-  if(TARGET ${part})
-    add_dependencies(HeddleParallelize ${part})
-  endif()
+# CMake takes "heddle-" for the prefix of a toolchain, and looks for these for LTO.
+foreach(tool llvm-ar llvm-ranlib)
+  configure_file(tool.in "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/heddle-${tool}" @ONLY)
+  install(PROGRAMS "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/heddle-${tool}" DESTINATION bin)
 endforeach()
-install(TARGETS HeddleParallelize EXPORT HeddleTargets)
 
 include(CMakePackageConfigHelpers)
 configure_file(HeddleConfig.cmake.in HeddleConfig.cmake @ONLY)
@@ -54,6 +43,7 @@ write_basic_package_version_file(HeddleConfigVersion.cmake
 install(EXPORT HeddleTargets NAMESPACE Heddle:: DESTINATION lib/cmake/Heddle)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/HeddleConfig.cmake"
               "${CMAKE_CURRENT_BINARY_DIR}/HeddleConfigVersion.cmake"
+              "${PROJECT_SOURCE_DIR}/cmake/HeddleParallelize.cmake"
         DESTINATION lib/cmake/Heddle)
 
 configure_file(heddle.pc.in heddle.pc @ONLY)

@@ -45,6 +45,7 @@ struct Request {
   bool Shared = false;
   bool Lto = false;
   bool Quiet = false;
+  bool AsksRemarks = false;
   /// The values of -fuse-ld= and --ld-path=.
   StringRef Linker, LinkerPath;
 
@@ -158,6 +159,8 @@ Request classify(ArrayRef<Argument> Args) {
       R.LinkerPath = Text;
     else if (A.is({"-shared", "--shared"}))
       R.Shared = true;
+    else if (Text.starts_with("-Rpass"))
+      R.AsksRemarks = true;
     else if (Text == "-w")
       R.Quiet = true;
     else if (A.is({"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only",
@@ -214,6 +217,7 @@ private:
   void appendQuietly(ArrayRef<std::string> Words);
   void appendForCompiler(ArrayRef<std::string> Words);
   void appendOption(StringRef Option);
+  void supportOption(StringRef Option);
   void appendPlugin();
   void appendUsers();
   void appendRuntime();
@@ -249,6 +253,19 @@ void Builder::appendOption(StringRef Option) {
     appendForCompiler({Pass, "-mllvm", Pass, Option.str()});
 }
 
+/// Adds what the compiler must do for one of the plugin's options.
+void Builder::supportOption(StringRef Option) {
+  if (!R.HasSource || !Reason.empty())
+    return;
+  auto [Name, Value] = Option.split('=');
+  // Asking for remarks, even for none, keeps the line numbers.
+  if ((Name == "heddle-dump" || Name == "heddle-measure") && !R.AsksRemarks)
+    appendForCompiler({"-Rpass=^$"});
+  if ((Name == "heddle-profile" || Name == "heddle-model") && !Tools.Fortran &&
+      !Value.empty())
+    appendForCompiler({"-Xclang", "-fdepfile-entry=" + Value.str()});
+}
+
 void Builder::appendPlugin() {
   if (!Tools.Fortran)
     appendQuietly({"-idirafter", Tools.Prefix + "/include"});
@@ -272,6 +289,7 @@ void Builder::appendUsers() {
       C.Args.push_back((LooksLikeOption ? "./" : "") + A.Text.str());
     } else if (Option.ltrim('-').starts_with("heddle-")) {
       appendOption(Option);
+      supportOption(Option.ltrim('-'));
       PluginOptions.push_back(Option);
     } else if (A.Text.starts_with("-Rpass") && A.Text.contains("heddle")) {
       if (R.Lto)

@@ -37,6 +37,11 @@ public:
   /// say, or nothing if neither gives a number of processors.
   llvm::Expected<std::optional<Machine>>
   resolve(llvm::StringRef Path, const FileAttributes &Attributes) const;
+  /// The same for a plan, or else as many processors as that uses.
+  llvm::Expected<Machine> resolve(llvm::StringRef Path, PlanFile &File) const;
+  [[nodiscard]] bool isGiven() const {
+    return !Count.empty() || !Speeds.empty() || !Memories.empty();
+  }
 
 private:
   llvm::cl::opt<std::string> Count, Speeds, Memories;

@@ -40,4 +40,20 @@ MachineOptions::resolve(StringRef Path,
   return M;
 }
 
+Expected<Machine> MachineOptions::resolve(StringRef Path,
+                                          PlanFile &File) const {
+  ProcessorId Last = 0;
+  for (const Placement &At : File.Placements.Tasks)
+    Last = std::max(Last, At.Processor);
+  for (const Share &S : File.Placements.Shares)
+    Last = std::max(Last, S.Processor);
+  if (!File.Attributes.contains("speeds") &&
+      !File.Attributes.contains("targetsystem"))
+    File.Attributes.try_emplace("processors", std::to_string(Last + 1));
+  std::optional<Machine> M;
+  if (Error Failure = resolve(Path, File.Attributes).moveInto(M))
+    return Failure;
+  return M.value_or(Machine::uniform(Last + 1));
+}
+
 } // namespace heddle

@@ -2,6 +2,7 @@
 #include "PlanTable.h"
 #include "heddle/Schedule/Scheduler.h"
 #include "heddle/Schedule/Text.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 
 using namespace llvm;
@@ -142,6 +143,9 @@ static Error planStreams(const TaskGraph &G, const std::optional<Machine> &M,
 }
 
 static Error run() {
+  if (sys::fs::equivalent(GraphPath, OutputPath))
+    return inFile(OutputPath,
+                  createStringError("this would overwrite the graph"));
   Expected<ScheduleOptions> Options = scheduleOptions();
   if (!Options)
     return Options.takeError();

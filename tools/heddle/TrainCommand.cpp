@@ -80,6 +80,10 @@ static Expected<TrainingOptions> trainingOptions() {
                              "; choose gnn or dqn");
   if (OutputPath == "-")
     return createStringError("-o needs a file, which each round rewrites");
+  if (OutputPath == CheckpointPath.getValue() ||
+      OutputPath == CurvePath.getValue() ||
+      (!CurvePath.empty() && CurvePath == CheckpointPath.getValue()))
+    return createStringError("each output needs a file of its own");
   if ((Resume || StopAfter) && CheckpointPath.empty())
     return createStringError("--resume and --stop-after need --checkpoint");
   auto Options = TrainingOptions::defaults(KindName == "gnn" ? ModelKind::Gnn

@@ -18,22 +18,6 @@ MachineOptions Target(This);
 
 } // namespace
 
-/// The plan's own machine, or else as many processors as it uses.
-static Expected<Machine> machineFor(PlanFile &File) {
-  ProcessorId Last = 0;
-  for (const Placement &At : File.Placements.Tasks)
-    Last = std::max(Last, At.Processor);
-  for (const Share &S : File.Placements.Shares)
-    Last = std::max(Last, S.Processor);
-  if (!File.Attributes.contains("speeds") &&
-      !File.Attributes.contains("targetsystem"))
-    File.Attributes.try_emplace("processors", std::to_string(Last + 1));
-  std::optional<Machine> M;
-  if (Error Failure = Target.resolve(PlanPath, File.Attributes).moveInto(M))
-    return Failure;
-  return M.value_or(Machine::uniform(Last + 1));
-}
-
 static Error checkStatedLength(const PlanFile &File, double Length,
                                StringRef Key = "makespan") {
   auto Stated = File.Attributes.find(Key);
@@ -78,7 +62,7 @@ static Error run() {
     return File.takeError();
   if (File->Streams)
     return verifyStreams(*G, *File);
-  Expected<Machine> M = machineFor(*File);
+  Expected<Machine> M = Target.resolve(PlanPath, *File);
   if (!M)
     return M.takeError();
   if (Error Failure = verifyPlan(*G, *M, File->Placements))

@@ -4,7 +4,6 @@
 build=${HEDDLE_BUILD_DIR:-build}
 
 # install_packages [PACKAGE...]: those and tools/packages.txt's, if they are missing.
-# shellcheck disable=SC2120
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then
     echo "This system has no dpkg: install the equivalents of tools/packages.txt yourself." >&2

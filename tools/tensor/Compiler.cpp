@@ -90,8 +90,9 @@ CompileFlags::CompileFlags(Command &Owner, const char *DefaultTarget)
             cl::desc("The function to compile, if several are public")),
       Cpu("cpu", cl::sub(Owner), cl::init("native"), cl::value_desc("name"),
           cl::desc("As for -march (default: native)")),
-      Scheduler("scheduler", cl::sub(Owner), cl::init("auto"),
-                cl::value_desc("name"), cl::desc("As for heddle plan")),
+      Scheduler(
+          "scheduler", cl::sub(Owner), cl::init("auto"), cl::value_desc("name"),
+          cl::desc("As for heddle plan; on a GPU the default is throughput")),
       Backward("backward", cl::sub(Owner), cl::init("mirror"),
                cl::value_desc("mirror|afresh"),
                cl::desc("How to plan the backward pass (default: mirror)")),
@@ -180,6 +181,11 @@ Error Compiler::import(StringRef Path) {
   if (!For)
     return createStringError("unknown target " + quote(Flags.Target) +
                              "; there are: cpu, cuda, cuda-emulated");
+  for (const cl::Option *Flag : std::initializer_list<const cl::Option *>{
+           &Flags.Multiprocessors, &Flags.Streams, &Flags.Chip,
+           &Flags.Libraries, &Flags.Costs})
+    if (For == Device::Cpu && Flag->getNumOccurrences())
+      return createStringError("--" + Flag->ArgStr + " needs --target cuda");
   if (Flags.Backward != "mirror" && Flags.Backward != "afresh")
     return createStringError("--backward must be mirror or afresh");
   if (Error Failure = featuresOf(Flags.Cpu).takeError())

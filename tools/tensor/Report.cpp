@@ -1,5 +1,6 @@
 // The table of what was planned, and measured.
 #include "Compiler.h"
+#include "heddle/runtime.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -7,7 +8,7 @@ using namespace llvm;
 namespace heddle::tensors {
 
 /// The estimates are in cycles, or for a GPU in microseconds.
-constexpr double CyclesPerMillisecond = 3e6;
+constexpr double CyclesPerMillisecond = 1e6 * HEDDLE_CYCLES_PER_NANOSECOND;
 
 void printFigures(raw_ostream &OS, const StringMap<double> &Figures) {
   struct Row {

@@ -3,7 +3,6 @@
 #ifndef HEDDLE_LLVM_DECLAREDFOOTPRINTS_H
 #define HEDDLE_LLVM_DECLAREDFOOTPRINTS_H
 
-#include "heddle/LLVM/Analysis/Library.h"
 #include "heddle/LLVM/Pipeline.h"
 
 namespace heddle {
@@ -31,9 +30,6 @@ private:
   llvm::FunctionAnalysisManager &FAM;
   std::vector<Loan> Loans;
 };
-
-/// What a mark in a lent body stands for.
-std::optional<LibraryModel> markModel(const llvm::CallBase &Call);
 
 } // namespace heddle
 

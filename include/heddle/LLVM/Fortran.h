@@ -1,8 +1,7 @@
-// What Heddle knows of Flang's runtime library.
+// Rewrites Flang's code so that the analyses can read it.
 #ifndef HEDDLE_LLVM_FORTRAN_H
 #define HEDDLE_LLVM_FORTRAN_H
 
-#include "heddle/LLVM/Analysis/Library.h"
 #include "heddle/LLVM/Pipeline.h"
 
 namespace heddle {
@@ -14,12 +13,6 @@ Stage expandFortran;
 
 /// The procedures that nothing can replace, but that Flang does not mark so.
 std::vector<llvm::Function *> unmarkedLocalProcedures(llvm::Module &M);
-
-/// "mod::solve" for _QMmodPsolve. Empty if the
-/// symbol is not one of Flang's.
-std::string fortranName(llvm::StringRef Symbol);
-
-std::optional<LibraryModel> fortranModel(const llvm::CallBase &Call);
 
 } // namespace heddle
 

@@ -15,9 +15,6 @@ Stage deferToThinLink;
 /// The link step, on the merged module or on one file with its imports.
 Stage parallelizeLinked;
 
-/// Whether F is here only to be looked at: its code comes from another file.
-bool isImported(const llvm::Function &F);
-
 } // namespace heddle
 
 #endif

@@ -13,6 +13,8 @@ class Module;
 
 namespace heddle {
 
+class Profile;
+
 enum class TileChoice : unsigned { Auto, Never, Always };
 
 struct Options {
@@ -23,9 +25,13 @@ struct Options {
   static bool defersToLink();
   /// Notes in the module, for the linker, the flags that were given.
   void record(llvm::Module &M) const;
+  /// The source files that have left such notes.
+  static std::vector<llvm::StringRef> recordedFiles(const llvm::Module &M);
   /// With the flags that the linker was not given as the module notes them.
   /// Complete says that all of its code comes from files with notes.
   Options withRecorded(const llvm::Module &M, bool Complete) const;
+
+  llvm::Error loadProfile();
 
   bool selects(const llvm::Function &F) const;
   /// Whether the user singled the function out, one way or the other.
@@ -42,6 +48,10 @@ struct Options {
   std::string Scheduler, ModelFile;
   unsigned Processors = 0;
   std::string DumpFolder;
+  bool Measure = false;
+  std::string ProfileFile;
+  /// What that file says, once loadProfile has read it.
+  std::shared_ptr<const Profile> Measured;
 };
 
 } // namespace heddle

@@ -7,6 +7,9 @@
 
 namespace heddle {
 
+constexpr TaskId NoTask = UINT32_MAX;
+constexpr ProcessorId NoProcessor = UINT32_MAX;
+
 struct Placement {
   ProcessorId Processor = 0;
   double Start = 0;

@@ -113,4 +113,12 @@ bool hasLooseRounding(const Instruction &I) {
           I.hasAllowReciprocal() || I.hasApproxFunc() || I.hasNoSignedZeros());
 }
 
+bool changesFrame(const Instruction *I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(I);
+  return isa<AllocaInst>(I) || I->getType()->isTokenTy() ||
+         (isa<CallInst>(I) && cast<CallInst>(I)->isMustTailCall()) ||
+         (Call && (Call->getIntrinsicID() == Intrinsic::stacksave ||
+                   Call->getIntrinsicID() == Intrinsic::stackrestore));
+}
+
 } // namespace heddle

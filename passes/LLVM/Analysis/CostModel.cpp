@@ -8,11 +8,8 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
-constexpr int64_t GuessedTrips = 24;
 /// Beyond this, all work is equally worth sharing.
 constexpr int64_t Plenty = int64_t(1) << 40;
-/// What is taken for a size that is known only at run time.
-constexpr double TypicalSize = 1000;
 } // namespace
 
 double Cost::typical() const {
@@ -105,6 +102,8 @@ Cost CostModel::repeated(const Loop &L, const Body &B) {
          false, 0},
         L.getParentLoop());
   }
+  if (auto Counted = Trips.Guessed ? countedTrips(L) : std::nullopt)
+    Trips.Cycles = Context.constant(std::clamp<int64_t>(*Counted, 1, Plenty));
   Expr Middle = floorDiv(Trips.Cycles, Context.constant(2));
   Expr Cycles = Trips.Cycles * substitute(Iteration.Cycles, Counter, Middle);
   if (!Cycles || Cycles.range().Lo > Plenty)

@@ -1,6 +1,4 @@
 #include "heddle/LLVM/Analysis/Library.h"
-#include "heddle/LLVM/DeclaredFootprints.h"
-#include "heddle/LLVM/Fortran.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -152,13 +150,25 @@ bool argumentsMatch(const CallBase &Call, const LibraryModel &Model) {
                   all_of(T.Counts, [&](unsigned I) { return Has(I, false); });
          });
 }
+
+/// What a mark in a declared footprint stands for.
+std::optional<LibraryModel> markModel(const CallBase &Call) {
+  StringRef Kind = Call.getCalledOperand()->getName();
+  if (!Kind.consume_front("heddle.mark."))
+    return std::nullopt;
+  bool Fills = Kind == "fills";
+  LibraryModel Model;
+  Model.Touches.push_back({0, !Fills, Kind != "reads", 1, {1}, Fills});
+  Model.SetsErrno = true;
+  return Model;
+}
 } // namespace
 
 std::optional<LibraryModel> libraryModel(const CallBase &Call) {
   static const StringMap<LibraryModel> Models = makeModels();
   if (auto Model = markModel(Call))
     return Model;
-  if (auto Model = fortranModel(Call))
+  if (auto Model = fortranLibraryModel(Call))
     return Model;
   StringRef Name = libraryName(Call);
   if (const auto *Block = dyn_cast<MemIntrinsic>(&Call))

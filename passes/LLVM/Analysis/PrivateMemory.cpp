@@ -325,17 +325,30 @@ std::optional<heddle_buffer_kind> kindOf(StoreInst &Store) {
       !loadUpdatedBy(Store))
     return std::nullopt;
   auto [Tested, Takes] = guardOf(Store);
-  const auto *Extreme = dyn_cast<MinMaxIntrinsic>(Store.getValueOperand());
-  if (Tested || Extreme) {
-    Takes = Tested ? Takes : Extreme->getPredicate();
-    bool Least = ICmpInst::isLT(Takes) || ICmpInst::isLE(Takes);
-    if (ICmpInst::isSigned(Takes))
-      return Least ? HEDDLE_BUFFER_SMIN : HEDDLE_BUFFER_SMAX;
-    return Least ? HEDDLE_BUFFER_UMIN : HEDDLE_BUFFER_UMAX;
-  }
-  switch (cast<Instruction>(Store.getValueOperand())->getOpcode()) {
-  case Instruction::Add:
+  return Tested ? extremeKind(Takes)
+                : operationKind(*cast<Instruction>(Store.getValueOperand()),
+                                loadUpdatedBy(Store));
+}
+} // namespace
+
+std::optional<heddle_buffer_kind> extremeKind(CmpInst::Predicate Takes) {
+  if (ICmpInst::isEquality(Takes))
+    return std::nullopt;
+  bool Greatest = ICmpInst::isGT(Takes) || ICmpInst::isGE(Takes);
+  if (ICmpInst::isSigned(Takes))
+    return Greatest ? HEDDLE_BUFFER_SMAX : HEDDLE_BUFFER_SMIN;
+  return Greatest ? HEDDLE_BUFFER_UMAX : HEDDLE_BUFFER_UMIN;
+}
+
+std::optional<heddle_buffer_kind> operationKind(const Instruction &Sum,
+                                                const Value *Old) {
+  if (const auto *Extreme = dyn_cast<MinMaxIntrinsic>(&Sum))
+    return extremeKind(Extreme->getPredicate());
+  switch (Sum.getOpcode()) {
   case Instruction::Sub:
+    return Sum.getOperand(0) == Old ? std::optional(HEDDLE_BUFFER_ADD)
+                                    : std::nullopt;
+  case Instruction::Add:
     return HEDDLE_BUFFER_ADD;
   case Instruction::And:
     return HEDDLE_BUFFER_AND;
@@ -347,7 +360,6 @@ std::optional<heddle_buffer_kind> kindOf(StoreInst &Store) {
     return std::nullopt;
   }
 }
-} // namespace
 
 std::optional<PrivateBuffer> asScratch(ArrayRef<const Access *> Accesses,
                                        const Scope &Where, Dependences &Tests,

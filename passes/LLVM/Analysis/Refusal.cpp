@@ -1,6 +1,6 @@
 #include "heddle/LLVM/Analysis/Refusal.h"
+#include "heddle/LLVM/Analysis/Library.h"
 #include "heddle/LLVM/Analysis/PointsTo.h"
-#include "heddle/LLVM/Fortran.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfo.h"

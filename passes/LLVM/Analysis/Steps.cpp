@@ -1,5 +1,6 @@
 #include "heddle/LLVM/Analysis/Steps.h"
 #include "heddle/LLVM/Analysis/Barriers.h"
+#include "heddle/LLVM/Analysis/CostModel.h"
 #include "heddle/LLVM/Analysis/Provenance.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -14,7 +15,7 @@ namespace heddle {
 namespace {
 constexpr size_t MaxCalleeInstructions = 2000, MaxCalleeAccesses = 64;
 constexpr unsigned MaxCalleeDepth = 6;
-constexpr double GuessedTrips = 24, TypicalSize = 1000, MostTrips = 1e6;
+constexpr double MostTrips = 1e6;
 
 bool isStandardStream(const Value *Object) {
   StringRef Name = Object->getName();
@@ -184,11 +185,11 @@ std::pair<double, bool> StepReader::timesOf(const BasicBlock *BB) {
     Expr Count = Values.exactLastIteration(*L) + 1;
     double Most = double(Values.counter(*L)->Range.Hi) + 1;
     Guessed |= !Count.asConstant();
-    Times *= std::clamp(Count.isInvariant()
-                            ? std::abs(typicalValue(Count, TypicalSize))
+    Times *= std::clamp(
+        Count.isInvariant() ? std::abs(typicalValue(Count, TypicalSize))
                             : GuessedTrips,
-                        Count.asConstant() ? 1 : std::min(Most, GuessedTrips),
-                        std::min(Most, MostTrips));
+        Count.asConstant() ? 1 : std::min<double>(Most, GuessedTrips),
+        std::min(Most, MostTrips));
   }
   Values.takeSteering();
   return {Times, Guessed};

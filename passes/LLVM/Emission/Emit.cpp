@@ -3,7 +3,7 @@
 #include "LoopOutlining.h"
 #include "NestLaunch.h"
 #include "PipelineLaunch.h"
-#include "heddle/LLVM/Planning/Planner.h"
+#include "Probes.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include <list>
@@ -32,13 +32,6 @@ void emitBulk(Function &F, const BulkRegion &R, const Options &Chosen) {
   Tables.describe(Way, Tables.loop(Code));
   BranchInst::Create(Way.Serial->splitBasicBlock(R.Call->getNextNode()),
                      Way.Done);
-}
-
-/// The runtime uses memory and threads that these attributes rule out.
-void forgetEffects(Function &F) {
-  for (auto Kind : {Attribute::Memory, Attribute::NoSync, Attribute::NoFree,
-                    Attribute::Speculatable})
-    F.removeFnAttr(Kind);
 }
 
 void emit(const FunctionPlan &Plan, const Planner &Module) {
@@ -98,7 +91,10 @@ void emit(const FunctionPlan &Plan, const Planner &Module) {
 }
 } // namespace
 
-void emit(const Planner &Module) {
+void emit(Planner &Module) {
+  std::optional<Probes> Timers;
+  if (Module.Chosen.Measure)
+    Timers.emplace(Module);
   std::list<RecursionEmitter> Recursions;
   for (const auto &[_, Plan] : Module.Plans)
     for (const FlowRegion &R : Plan.Flows)
@@ -110,6 +106,8 @@ void emit(const Planner &Module) {
     emit(Plan, Module);
   for (RecursionEmitter &Each : Recursions)
     Each.insert();
+  if (Timers)
+    Timers->insert();
 }
 
 } // namespace heddle

@@ -109,15 +109,18 @@ FailureExits::FailureExits(const FailurePlan &Plan, RegionContext &Context,
 }
 
 void FailureExits::addStandIns(Outliner &Copy) {
+  // One target may lead to another, but its stand-in leads nowhere.
+  auto IsInside = [&](BasicBlock *From) {
+    return Copy.copyOf(From) && !Plan.Targets.contains(From);
+  };
   for (BasicBlock *Target : Plan.Targets) {
-    if (none_of(predecessors(Target),
-                [&](BasicBlock *From) { return Copy.copyOf(From); }))
+    if (none_of(predecessors(Target), IsInside))
       continue;
     BasicBlock *StandIn = Copy.newBlockFor(Target);
     for (PHINode &Phi : Target->phis()) {
       auto *Own = cast<PHINode>(Copy.copy(Phi, *StandIn));
       Own->removeIncomingValueIf(
-          [&](unsigned In) { return !Copy.copyOf(Own->getIncomingBlock(In)); },
+          [&](unsigned In) { return !IsInside(Own->getIncomingBlock(In)); },
           /*DeletePHIIfEmpty=*/false);
     }
     if (Target->isEHPad())

@@ -166,7 +166,7 @@ void GraphEmitter::outline() {
   for (Value *V : make_first_range(Context.Passed))
     if (auto *Local = dyn_cast<AllocaInst>(V))
       Local->setAlignment(std::max(Local->getAlign(), Align(64)));
-  Descriptor Tail = Tables.graph(R.Steps, *dispatcher(Tasks));
+  Descriptor Tail = Tables.graph(R, *dispatcher(Tasks));
   Tail.Flags |= Failing ? HEDDLE_REGION_MAY_FAIL : 0;
   Tables.describe(Way, Tail);
 }

@@ -3,7 +3,6 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -75,7 +74,9 @@ CallInst *callRuntime(IRBuilderBase &B, StringRef Name, Type *Result,
 RegionTables::RegionTables(Function &F, const Region &R, const Options &Chosen,
                            RegionContext &Context)
     : F(F), M(*F.getParent()), R(R), Chosen(Chosen), Context(Context),
-      Guard(Context.node(R.Guard)) {}
+      Guard(Context.node(R.Guard)), Names(F, R.Place, R.Key) {
+  Names.addTests(R.Guard, Context);
+}
 
 void RegionTables::addLoopNodes(Expr Iterations,
                                 ArrayRef<PrivateBuffer> Private) {
@@ -102,8 +103,9 @@ Launch RegionTables::insertLaunch(Instruction &Before, StringRef Entry,
   Way.Record = B.CreateAlloca(B.getInt64Ty(), nullptr, "heddle.context");
   Constant *Initial = ConstantStruct::getAnon(
       {B.getInt64(R.Work.Guessed && !R.FixedShape ? 0 : R.LeastWork),
-       Constant::getNullValue(
-           ArrayType::get(B.getInt8Ty(), sizeof(heddle_site::state)))});
+       B.getInt64(R.Rate),
+       Constant::getNullValue(ArrayType::get(
+           B.getInt8Ty(), sizeof(heddle_site::state) - sizeof(int64_t)))});
   Way.Site =
       new GlobalVariable(M, Initial->getType(), false,
                          GlobalValue::InternalLinkage, Initial, "heddle.site");
@@ -155,22 +157,16 @@ Constant *RegionTables::bytes(StringRef Contents, const Twine &Name) {
 
 Constant *RegionTables::header(const Launch &Way, uint32_t ExtraFlags) {
   IRBuilder<> B(M.getContext());
-  uint32_t Flags = ExtraFlags |
+  uint32_t Flags = ExtraFlags | HEDDLE_REGION_LABELLED |
                    (R.Work.Guessed ? HEDDLE_REGION_GUESSED_WORK : 0) |
                    (R.FixedShape ? HEDDLE_REGION_FIXED_SHAPE : 0) |
                    (Chosen.OpenMPTasks ? HEDDLE_REGION_OPENMP_TASKS : 0) |
                    (Chosen.Force ? HEDDLE_REGION_FORCED_AT_FIRST : 0);
-  std::string Name = sourceName(F);
-  if (R.Place)
-    Name = (sys::path::filename(R.Place->getFilename()) + ":" +
-            Twine(R.Place.getLine()) + " " + Name)
-               .str();
   return ConstantStruct::getAnon(
       {B.getInt32(HEDDLE_ABI_VERSION), B.getInt32(Flags), Way.Site,
-       global(ConstantDataArray::getString(M.getContext(), Name), "name"),
-       B.getInt64(R.StackBytes), table(Context.Nodes, "guard"),
-       table(Context.Extents, "extents"), B.getInt32(Context.Nodes.size()),
-       B.getInt32(Guard)});
+       global(Names.contents(M.getContext()), "name"), B.getInt64(R.StackBytes),
+       table(Context.Nodes, "guard"), table(Context.Extents, "extents"),
+       B.getInt32(Context.Nodes.size()), B.getInt32(Guard)});
 }
 
 void RegionTables::describe(const Launch &Way, const Descriptor &Tail) {
@@ -193,7 +189,10 @@ Descriptor RegionTables::loop(const LoopFunctions &Code, bool HasInner) {
            B.getInt32(Code.IterationBytes)}};
 }
 
-Descriptor RegionTables::graph(const StepTables &Steps, Function &Run) {
+Descriptor RegionTables::graph(const GraphRegion &Planned, Function &Run) {
+  for (const Task &Each : Planned.Graph->tasks())
+    Names.add(HEDDLE_LABEL_TASK, Each.Name);
+  const StepTables &Steps = Planned.Steps;
   IRBuilder<> B(M.getContext());
   return {0,
           {ConstantStruct::getAnon(
@@ -201,6 +200,12 @@ Descriptor RegionTables::graph(const StepTables &Steps, Function &Run) {
                 table(Steps.Waits, "waits"), B.getInt32(Steps.Steps.size()),
                 B.getInt32(Steps.LaneCount)}),
            &Run}};
+}
+
+void forgetEffects(Function &F) {
+  for (auto Kind : {Attribute::Memory, Attribute::NoSync, Attribute::NoFree,
+                    Attribute::Speculatable})
+    F.removeFnAttr(Kind);
 }
 
 void insertHold(Instruction &Before, ArrayRef<BasicBlock *> Exits) {

@@ -3,7 +3,7 @@
 #ifndef HEDDLE_PASSES_LLVM_EMISSION_RUNTIME_H
 #define HEDDLE_PASSES_LLVM_EMISSION_RUNTIME_H
 
-#include "Context.h"
+#include "Labels.h"
 #include "heddle/LLVM/Emission/Emit.h"
 
 namespace heddle {
@@ -49,7 +49,7 @@ public:
       ValueMap Own = [](llvm::Value *V) { return V; });
 
   Descriptor loop(const LoopFunctions &Code, bool HasInner = false);
-  Descriptor graph(const StepTables &Steps, llvm::Function &Run);
+  Descriptor graph(const GraphRegion &Planned, llvm::Function &Run);
   /// Completes the launch, once the context has all its fields.
   void describe(const Launch &Way, const Descriptor &Tail);
 
@@ -73,12 +73,16 @@ private:
   const Options &Chosen;
   RegionContext &Context;
   uint32_t Guard, Count = 0;
+  Labels Names;
   std::vector<heddle_buffer> Buffers;
 };
 
 llvm::CallInst *callRuntime(llvm::IRBuilderBase &B, llvm::StringRef Name,
                             llvm::Type *Result,
                             llvm::ArrayRef<llvm::Value *> Arguments);
+
+/// Drops the attributes that a call to the runtime would make untrue.
+void forgetEffects(llvm::Function &F);
 
 /// Keeps the team open from Before to the start of each of the exits.
 void insertHold(llvm::Instruction &Before,

@@ -1,5 +1,6 @@
 // States an item's footprint as spans, which the driver can evaluate just
 // before the item.
+#include "heddle/LLVM/Analysis/Barriers.h"
 #include "heddle/LLVM/Analysis/Library.h"
 #include "heddle/LLVM/Analysis/Ranges.h"
 #include "heddle/LLVM/Planning/Flows.h"
@@ -275,13 +276,6 @@ void Describer::run(bool WithRanges) {
         S.Samples.clear();
       }
   erase_if(I.Spans, [](const FlowSpan &S) { return S.Samples.empty(); });
-}
-
-bool changesFrame(const Instruction *I) {
-  const auto *Call = dyn_cast<IntrinsicInst>(I);
-  return isa<AllocaInst>(I) || I->getType()->isTokenTy() ||
-         (Call && (Call->getIntrinsicID() == Intrinsic::stacksave ||
-                   Call->getIntrinsicID() == Intrinsic::stackrestore));
 }
 } // namespace
 

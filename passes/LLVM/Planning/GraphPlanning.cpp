@@ -2,6 +2,7 @@
 #include "heddle/LLVM/Analysis/Barriers.h"
 #include "heddle/LLVM/Analysis/CostModel.h"
 #include "heddle/LLVM/Planning/WindowGraph.h"
+#include "heddle/Profile/Profile.h"
 #include "heddle/Schedule/Scheduler.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -29,6 +30,10 @@ private:
   bool overlap(unsigned A, unsigned B) const {
     return A != B && !Nodes[A].Ancestors[B] && !Nodes[B].Ancestors[A];
   }
+  bool isCounted() const {
+    return View.F.hasProfileData() && !neverRan(View.F);
+  }
+  double usualCycles(unsigned Index) const;
   bool isWorthwhile() const;
   void explainOrder();
   void formTasks();
@@ -43,10 +48,18 @@ private:
   WindowGraph &Found;
   const FunctionView &View;
   SmallVector<unsigned, 8> Heavy;
+  /// Each item's cycles.
+  std::vector<double> Usual;
   BitVector Divisible;
   std::vector<unsigned> TaskOf;
   GraphRegion Result;
 };
+
+double GraphPlanner::usualCycles(unsigned Index) const {
+  double Runs = isCounted() ? Module.Times.runs(*Items[Index].First) : 0;
+  return Runs > 0 ? Module.Times.cycles(Items[Index].Code) / Runs
+                  : Nodes[Index].Print.Takes.typical();
+}
 
 /// Parallel loops fill the machine one at a time. A graph is for the rest.
 bool GraphPlanner::isWorthwhile() const {
@@ -54,15 +67,16 @@ bool GraphPlanner::isWorthwhile() const {
   bool Guessed = false;
   for (unsigned A : Heavy) {
     const Cost &Own = Nodes[A].Print.Takes;
-    Total += Own.typical();
+    Total += Usual[A];
     double Beside = 0;
     for (unsigned B : Heavy)
       if ((!Divisible[A] || Module.Chosen.Force) && overlap(A, B)) {
-        Beside += Nodes[B].Print.Takes.typical();
+        Beside += Usual[B];
         Guessed |= !Divisible[B] && Own.Guessed && Nodes[B].Print.Takes.Guessed;
       }
-    Gain += std::min(Own.typical(), Beside);
+    Gain += std::min(Usual[A], Beside);
   }
+  Guessed &= !isCounted();
   return Module.Chosen.Force ? Gain > 0 : Guessed || Gain > LeastGain * Total;
 }
 
@@ -75,7 +89,8 @@ void GraphPlanner::explainOrder() {
     Plan.Refusals.push_back(
         {Items[Index].Place, Items[Index].First->getParent(), "call",
          Conflict.value_or(Refusal{
-             "Dependence", "it needs what the code before it computes"})});
+             "Dependence", "it needs what the code before it computes"}),
+         Items[Index].First});
   }
 }
 
@@ -136,18 +151,22 @@ Error GraphPlanner::schedule() {
   std::vector<Task> Tasks;
   std::vector<Edge> Edges;
   LoweringOptions Lowering{Module.Chosen.Force ? 0.0 : WorthwhileCycles / 4.0};
+  // The time of a task with parallel loops depends on who helped it.
+  const RegionTotals *Measured = Module.measured(*Items[0].First, Result.Kind);
   for (auto [Number, Code] : enumerate(Result.Tasks)) {
     Task &T = Tasks.emplace_back(Task{nameOf(Code)});
     Lowering.OnCaller.push_back(Nodes[Code.Items[0]].Print.Does.Prints);
     for (unsigned Index : Code.Items) {
-      const Cost &Takes = Nodes[Index].Print.Takes;
       // The graph only runs when its heavy tasks turn out to be long.
-      T.Cost += std::max<double>(Takes.typical(),
-                                 Items[Index].Heavy * WorthwhileCycles);
+      T.Cost +=
+          std::max<double>(Usual[Index], Items[Index].Heavy * WorthwhileCycles);
       for (unsigned From : Nodes[Index].Predecessors)
         if (TaskOf[From] != Number)
           Edges.push_back({TaskOf[From], TaskId(Number), HandOverCycles});
     }
+    if (Measured && Measured->TaskTimes.size() == Result.Tasks.size() &&
+        Measured->TaskTimes[Number] >= 0 && !Divisible[Code.Items[0]])
+      T.Cost = Measured->TaskTimes[Number] * CyclesPerNanosecond;
     if (Divisible[Code.Items[0]])
       T.Range = uint64_t(std::clamp(T.Cost / WorthwhileCycles, 1.0, 1e6));
   }
@@ -180,7 +199,7 @@ void GraphPlanner::estimateWork() {
         Finish[To] = Finish[From];
         Before[To] = From;
       }
-    Finish[To] += Nodes[To].Print.Takes.typical();
+    Finish[To] += Usual[To];
   }
   BitVector Critical(Items.size());
   for (unsigned At = max_element(Finish) - Finish.begin(); !Critical[At];
@@ -207,7 +226,9 @@ void GraphPlanner::run() {
       Divisible[Index] =
           Module.divisibleCycles(I.Code, Plan) > Print.Takes.typical() / 16;
     }
+    Usual.push_back(usualCycles(Index));
     Result.Items.push_back(I);
+    append_range(Result.Code, I.Code);
     Result.Failing.add(I.Failing);
     Result.StackBytes = std::max(Result.StackBytes, Print.Does.StackBytes);
     Result.FixedShape |=
@@ -221,7 +242,8 @@ void GraphPlanner::run() {
     Plan.Refusals.push_back({Result.Place,
                              Items.front().First->getParent(),
                              "call",
-                             {"Schedule", toString(std::move(Failure))}});
+                             {"Schedule", toString(std::move(Failure))},
+                             Items.front().First});
     return;
   }
   estimateWork();

@@ -2,7 +2,8 @@
 #include "heddle/LLVM/Analysis/Barriers.h"
 #include "heddle/LLVM/Analysis/CostModel.h"
 #include "heddle/LLVM/Analysis/Ranges.h"
-#include "heddle/LLVM/Planning/Planner.h"
+#include "heddle/LLVM/Planning/Places.h"
+#include "heddle/Profile/Profile.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -130,6 +131,7 @@ private:
   /// Adds to Opaque if another round is needed.
   Verdict attempt(const Scope &Where, Loop &L, LoadSet &Opaque);
   bool callsItself(const Scope &Where) const;
+  bool fellShort(const LoopRegion &R) const;
 
   Planner &Module;
   const Options &Chosen;
@@ -269,6 +271,15 @@ Verdict LoopPlanner::judge(Loop &L) {
   }
 }
 
+/// Whether a profile shows that the loop has few iterations, or that its guard
+/// fails.
+bool LoopPlanner::fellShort(const LoopRegion &R) const {
+  if (const RegionTotals *Seen = Module.measured(startOf(R), R.Kind))
+    return Seen->GuardFailed > Seen->Parallel ||
+           Seen->Pieces < ManyIterations * Seen->Runs;
+  return countedTrips(*R.TheLoop).value_or(ManyIterations) < ManyIterations;
+}
+
 /// A spare region lies in the serial version of a parallel loop.
 void LoopPlanner::visit(Loop &L, bool Held, bool Spare) {
   Verdict Result = judge(L);
@@ -284,7 +295,7 @@ void LoopPlanner::visit(Loop &L, bool Held, bool Spare) {
     const LoopRegion &R = *Result.Parallel;
     Interval Count = R.Iterations.range();
     InnerDepth = Spare ? UINT_MAX
-                 : Count.Hi < ManyIterations ||
+                 : Count.Hi < ManyIterations || fellShort(R) ||
                          (R.Doubtful && R.Guard.has(ExprNode::Scans))
                      ? 1
                  : R.Doubtful && !alwaysHolds(R.Guard) ? 2

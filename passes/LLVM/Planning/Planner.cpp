@@ -10,8 +10,18 @@ namespace heddle {
 
 namespace {
 constexpr size_t MaxInstructions = 30000;
-/// For a loop whose callees' share is being weighed.
-constexpr double AssumedTrips = 100;
+
+std::optional<Refusal> reasonToLeave(Function &F, Planner &Module) {
+  if (F.getInstructionCount() > MaxInstructions ||
+      Module.Callees.view(F).Irreducible)
+    return Refusal{
+        "Budget",
+        "it is too large to analyse, or has a loop with several entries"};
+  if (!Module.Chosen.Force && neverRan(F) && !Module.Callees.view(F).LI.empty())
+    return Refusal{"Cold", "it never ran while the profile was taken",
+                   "train with an input that reaches it"};
+  return std::nullopt;
+}
 } // namespace
 
 bool isEligible(const Function &F, const Options &Chosen) {
@@ -28,6 +38,10 @@ bool isEligible(const Function &F, const Options &Chosen) {
          !F.hasFnAttribute(AlreadyDone) &&
          none_of(Excluded, [&](auto Kind) { return F.hasFnAttribute(Kind); }) &&
          !F.callsFunctionThatReturnsTwice() && Chosen.selects(F);
+}
+
+bool isImported(const Function &F) {
+  return F.hasFnAttribute(Imported) && !F.hasLocalLinkage();
 }
 
 const FunctionPlan *Planner::planOfCallee(const Instruction &I) const {
@@ -73,17 +87,14 @@ FunctionPlan Planner::plan(Function &F, unsigned For) {
       F.size() > 1 || count_if(instructions(F), [](Instruction &I) {
                         return isa<CallBase>(I) && !isa<IntrinsicInst>(I);
                       }) > 1;
-  if (HasWork && isEligible(F, Chosen)) {
-    if (F.getInstructionCount() > MaxInstructions ||
-        Callees.view(F).Irreducible) {
-      Plan.Refusals.push_back(
-          {F.getEntryBlock().getTerminator()->getDebugLoc(),
-           &F.getEntryBlock(),
-           "function",
-           {"Budget",
-            "it is too large to analyse, or has a loop with several entries"}});
-      return Plan;
-    }
+  bool IsCandidate = HasWork && isEligible(F, Chosen);
+  std::optional<Refusal> Why =
+      IsCandidate ? reasonToLeave(F, *this) : std::nullopt;
+  bool IsLeft = Why.has_value();
+  if (IsLeft) {
+    Plan.Refusals.push_back({F.getEntryBlock().getTerminator()->getDebugLoc(),
+                             &F.getEntryBlock(), "function", std::move(*Why)});
+  } else if (IsCandidate) {
     auto Run = [&](bool Wanted, StringRef Name, auto Step) {
       TimeTraceScope Timed(Name, F.getName());
       if (Wanted)
@@ -109,7 +120,8 @@ FunctionPlan Planner::plan(Function &F, unsigned For) {
     planBulks(*this, Plan);
   if (any_of(Plan.Flows, [](const FlowRegion &R) { return R.isRecursive(); }))
     Plan.DivisibleShare = 1;
-  else if (Plan.EntersRegions && !F.use_empty() && !Callees.of(F).Does.Barrier)
+  else if (Plan.EntersRegions && !IsLeft && !F.use_empty() &&
+           !Callees.of(F).Does.Barrier)
     Plan.DivisibleShare =
         std::min(1.0, divisibleCycles(Scope(Callees.view(F)).code(), Plan) /
                           std::max(1.0, Callees.of(F).Takes.typical()));

@@ -1,15 +1,13 @@
 #include "heddle/LLVM/Planning/Report.h"
+#include "heddle/LLVM/Planning/Places.h"
 #include "heddle/LLVM/Planning/StagePlan.h"
-#include "heddle/Schedule/Writers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -79,50 +77,48 @@ std::string describe(const NestRegion &R) {
   return join(Notes, ", ");
 }
 
-std::string describe(const Declined &D) {
-  std::string Text = D.What == "call"
-                         ? "call does not overlap the work before it: "
-                     : D.What == "nest" ? "loop nest not tiled: "
-                                        : D.What.str() + " not parallelized: ";
-  return Text + D.Why.Reason +
-         (D.Why.Advice.empty() ? "" : "; " + D.Why.Advice);
+StringRef nameOf(const GraphRegion &) { return "TaskGraph"; }
+StringRef nameOf(const LoopRegion &) { return "ParallelLoop"; }
+StringRef nameOf(const PipelineRegion &) { return "Pipeline"; }
+StringRef nameOf(const BulkRegion &) { return "ParallelCopy"; }
+StringRef nameOf(const FlowRegion &R) {
+  return R.isRecursive() ? "Recursion" : "Flow";
 }
+StringRef nameOf(const NestRegion &) { return "TiledNest"; }
 
-std::string safeForFileName(StringRef Text) {
-  std::string Name = Text.take_front(80).str();
-  for (char &C : Name)
-    C = isAlnum(C) || C == '.' || C == '-' ? C : '_';
-  return Name;
+std::string describe(const Declined &D) {
+  return describeCause(D) + (D.Why.Advice.empty() ? "" : "; " + D.Why.Advice);
 }
 } // namespace
+
+std::string describeCause(const Declined &D) {
+  return (D.What == "call"   ? "call does not overlap the work before it: "
+          : D.What == "nest" ? "loop nest not tiled: "
+                             : D.What.str() + " not parallelized: ") +
+         D.Why.Reason;
+}
+
+std::pair<StringRef, std::string> remarkOn(const Region &Wanted,
+                                           const FunctionPlan &Plan) {
+  std::pair<StringRef, std::string> Result;
+  FunctionPlan::forEachList(Plan, [&](const auto &Regions) {
+    for (const auto &R : Regions)
+      if (&R == &Wanted)
+        Result = {nameOf(R), describe(R)};
+  });
+  return Result;
+}
 
 void emitRemarks(const FunctionPlan &Plan) {
   if (!OptimizationRemarkEmitter::allowExtraAnalysis(*Plan.F, PassName))
     return;
-  OptimizationRemarkEmitter Remarks(Plan.F, nullptr);
-  for (const GraphRegion &R : Plan.Graphs)
-    Remarks.emit(OptimizationRemark(PassName, "TaskGraph", R.Place,
-                                    R.Items[0].First->getParent())
-                 << describe(R));
-  for (const LoopRegion &R : Plan.Loops)
-    Remarks.emit(OptimizationRemark(PassName, "ParallelLoop", R.Place,
-                                    R.TheLoop->getHeader())
-                 << describe(R));
-  for (const PipelineRegion &R : Plan.Pipelines)
-    Remarks.emit(OptimizationRemark(PassName, "Pipeline", R.Place,
-                                    R.TheLoop->getHeader())
-                 << describe(R));
-  for (const BulkRegion &R : Plan.Bulks)
-    Remarks.emit(OptimizationRemark(PassName, "ParallelCopy", R.Call)
-                 << describe(R));
-  for (const FlowRegion &R : Plan.Flows)
-    Remarks.emit(OptimizationRemark(PassName,
-                                    R.isRecursive() ? "Recursion" : "Flow",
-                                    R.Place, R.Bodies[0].Blocks.front().first)
-                 << describe(R));
-  for (const NestRegion &R : Plan.Nests)
-    Remarks.emit(OptimizationRemark(PassName, "TiledNest", R.Place, R.Entry)
-                 << describe(R));
+  OptimizationRemarkEmitter Remarks(Plan.F);
+  FunctionPlan::forEachList(Plan, [&](const auto &Regions) {
+    for (const auto &R : Regions)
+      Remarks.emit(OptimizationRemark(PassName, nameOf(R), R.Place,
+                                      startOf(R).getParent())
+                   << describe(R));
+  });
   // The optimizer may have made several copies of one loop.
   StringSet<> Said;
   auto IsNew = [&](const Declined &D) {
@@ -173,27 +169,6 @@ void printPlan(raw_ostream &OS, const FunctionPlan &Plan) {
   }
   for (const Declined &D : concat<const Declined>(Plan.Refusals, Plan.Untiled))
     OS << "  " << describe(D) << '\n';
-}
-
-Error dumpGraphs(const FunctionPlan &Plan, StringRef Folder) {
-  for (const GraphRegion &R : Plan.Graphs) {
-    if (std::error_code Failure = sys::fs::create_directories(Folder))
-      return createFileError(Folder, Failure);
-    for (bool Dot : {true, false}) {
-      StringRef Source =
-          sys::path::filename(Plan.F->getParent()->getSourceFileName());
-      std::string Path = formatv(
-          "{0}/{1}.{2}.{3}.{4}", Folder, safeForFileName(Source),
-          safeForFileName(sourceName(*Plan.F)), R.Number, Dot ? "dot" : "json");
-      if (Error Failure = writeToOutput(Path, [&](raw_ostream &OS) {
-            Dot ? writeDot(OS, *R.Graph, R.Processors, R.Schedule)
-                : writeJson(OS, *R.Graph, R.Processors, R.Schedule);
-            return Error::success();
-          }))
-        return Failure;
-    }
-  }
-  return Error::success();
 }
 
 } // namespace heddle

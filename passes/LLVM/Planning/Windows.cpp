@@ -14,14 +14,6 @@ constexpr size_t MaxHeavy = 96, MaxItems = 1500;
 /// Instructions examined in one function, where nesting makes them many.
 constexpr size_t MaxExamined = 200000;
 
-bool changesFrame(const Instruction *I) {
-  const auto *Call = dyn_cast<IntrinsicInst>(I);
-  return isa<AllocaInst>(I) || I->getType()->isTokenTy() ||
-         (isa<CallInst>(I) && cast<CallInst>(I)->isMustTailCall()) ||
-         (Call && (Call->getIntrinsicID() == Intrinsic::stacksave ||
-                   Call->getIntrinsicID() == Intrinsic::stackrestore));
-}
-
 class Finder {
 public:
   Finder(Planner &Module, unsigned For, FunctionPlan &Plan)
@@ -183,7 +175,7 @@ void Finder::cut(std::vector<WindowItem> &Chain) {
     if (I.Heavy && AfterHeavy && Between) {
       if (!Between->Kind.empty() && I.isCall())
         Plan.Refusals.push_back(
-            {I.Place, I.First->getParent(), "call", *Between});
+            {I.Place, I.First->getParent(), "call", *Between, I.First});
       Between = Barrier;
     }
     AfterHeavy |= I.Heavy;

@@ -9,16 +9,6 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
-/// The terms that X and Y share, apart from the constant. Taking them out of a
-/// choice between the two lets them cancel.
-Expr commonPart(Expr X, Expr Y) {
-  SmallVector<Term, 8> Shared;
-  for (const Term &T : X.terms())
-    if (!T.Factors.empty() && is_contained(Y.terms(), T))
-      Shared.push_back(T);
-  return X.context().polynomial(Shared);
-}
-
 Expr extreme(Atom::Kind Is, Expr X, Expr Y) {
   if (!X || !Y)
     return {};
@@ -40,6 +30,14 @@ Expr extreme(Atom::Kind Is, Expr X, Expr Y) {
   return Common + Common.context().atom(Is, {X, Y});
 }
 } // namespace
+
+Expr commonPart(Expr X, Expr Y) {
+  SmallVector<Term, 8> Shared;
+  for (const Term &T : X.terms())
+    if (!T.Factors.empty() && is_contained(Y.terms(), T))
+      Shared.push_back(T);
+  return X.context().polynomial(Shared);
+}
 
 Expr loadOf(Expr Address, unsigned Bits, bool Signed) {
   return Address ? Address.context().atom(Atom::Load, Address, Bits, Signed)

@@ -9,11 +9,11 @@ add_library(HeddleScheduleIO STATIC
   JsonReader.cpp
   LaunchReader.cpp
   PlainDot.cpp
-  Readers.cpp
-  Source.cpp)
+  Readers.cpp)
 target_link_libraries(HeddleScheduleIO PUBLIC HeddleSchedule
-                                       PRIVATE PkgConfig::CGraph)
+  PRIVATE $<BUILD_INTERFACE:PkgConfig::CGraph> "$<INSTALL_INTERFACE:${CGraph_LIBRARIES}>")
 target_include_directories(HeddleScheduleIO SYSTEM
                            PRIVATE "${RapidJSON_INCLUDE_DIR}")
 target_compile_options(HeddleScheduleIO PRIVATE -fno-exceptions)
-install(TARGETS HeddleScheduleIO)
+set_target_properties(HeddleScheduleIO PROPERTIES EXPORT_NAME ScheduleIO)
+install(TARGETS HeddleScheduleIO EXPORT HeddleTargets)

@@ -1,5 +1,5 @@
 #include "Document.h"
-#include "../Problem.h"
+#include "heddle/Schedule/Plan.h"
 #include "heddle/Schedule/Text.h"
 #include "heddle/Schedule/Writers.h"
 #include "llvm/ADT/StringExtras.h"

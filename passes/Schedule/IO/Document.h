@@ -2,8 +2,8 @@
 #ifndef HEDDLE_PASSES_SCHEDULE_IO_DOCUMENT_H
 #define HEDDLE_PASSES_SCHEDULE_IO_DOCUMENT_H
 
-#include "Source.h"
 #include "heddle/Schedule/Readers.h"
+#include "heddle/Schedule/Source.h"
 #include <array>
 
 namespace heddle {

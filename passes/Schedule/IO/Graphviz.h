@@ -2,7 +2,7 @@
 #ifndef HEDDLE_PASSES_SCHEDULE_IO_GRAPHVIZ_H
 #define HEDDLE_PASSES_SCHEDULE_IO_GRAPHVIZ_H
 
-#include "Source.h"
+#include "heddle/Schedule/Source.h"
 #include <cgraph.h>
 
 namespace heddle {

@@ -1,6 +1,6 @@
 // JSON is read as a stream: a tree of a million tasks would take gigabytes.
-#include "../Problem.h"
 #include "Document.h"
+#include "heddle/Schedule/Plan.h"
 #include "heddle/Schedule/Text.h"
 #include "llvm/ADT/StringSwitch.h"
 #include <rapidjson/error/en.h>

@@ -1,8 +1,8 @@
 // A shortcut for huge generated DOT files, on which Graphviz spends five
 // microseconds and 300 bytes a statement. It knows only flat lists of nodes and
 // edges, and gives up on anything else, errors included.
-#include "../Problem.h"
 #include "Document.h"
+#include "heddle/Schedule/Plan.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;

@@ -1,5 +1,5 @@
-#include "../Problem.h"
 #include "Document.h"
+#include "heddle/Schedule/Plan.h"
 #include "heddle/Schedule/Text.h"
 #include "heddle/Schedule/Writers.h"
 #include "llvm/ADT/StringExtras.h"
@@ -34,9 +34,7 @@ static Error parse(Document &Into) {
     return Error::success();
   size_t Where = Into.source().text().find_insensitive(Key);
   return Into.source().errorAt(
-      Where, "format version " + quote(Version->second) +
-                 " is not supported; this Heddle reads version " +
-                 Twine(FileFormatVersion));
+      Where, unsupportedVersion(quote(Version->second), FileFormatVersion));
 }
 
 Expected<GraphFile> readGraphFile(StringRef Path) {

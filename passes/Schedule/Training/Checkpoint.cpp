@@ -46,12 +46,9 @@ void Checkpoint::write(raw_ostream &OS) const {
   });
 }
 
-static Error restore(Checkpoint &State, StringRef Path) {
-  Expected<json::Object> File = readModelFile(Path);
-  if (!File)
-    return File.takeError();
-  std::optional<StringRef> Settings = File->getString("settings");
-  std::optional<int64_t> Updates = File->getInteger("updates");
+static Error restore(Checkpoint &State, const json::Object &File) {
+  std::optional<StringRef> Settings = File.getString("settings");
+  std::optional<int64_t> Updates = File.getInteger("updates");
   if (!Settings || !Updates)
     return createStringError("not a checkpoint from 'heddle train'");
   if (*Settings != State.Settings)
@@ -60,26 +57,29 @@ static Error restore(Checkpoint &State, StringRef Path) {
                              printable(*Settings) +
                              "\n  now:  " + State.Settings);
   State.Updates = *Updates;
-  if (Error Failure = parseModel(*File).moveInto(State.Best))
+  if (Error Failure = parseModel(File).moveInto(State.Best))
     return Failure;
   for (auto [Key, Values] : {std::pair("current", &State.Current.Weights),
                              {"first_moments", &State.FirstMoments},
                              {"second_moments", &State.SecondMoments}}) {
     size_t Count = Values->size();
-    if (Error Failure = parseFloats(*File, Key).moveInto(*Values))
+    if (Error Failure = parseFloats(File, Key).moveInto(*Values))
       return Failure;
     if (Values->size() != Count)
       return createStringError("'" + Twine(Key) + "' has " +
                                Twine(Values->size()) + " numbers, not " +
                                Twine(Count));
   }
-  return parseFloats(*File, "validation").moveInto(State.Curve);
+  return parseFloats(File, "validation").moveInto(State.Curve);
 }
 
 Expected<Checkpoint> Checkpoint::load(StringRef Path,
                                       const TrainingOptions &Options) {
+  Expected<json::Object> File = readModelFile(Path);
+  if (!File)
+    return File.takeError();
   Checkpoint State = start(Options);
-  if (Error Failure = restore(State, Path))
+  if (Error Failure = restore(State, *File))
     return inFile(Path, std::move(Failure));
   return State;
 }

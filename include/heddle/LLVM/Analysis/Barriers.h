@@ -18,6 +18,9 @@ Effects errnoEffects(const llvm::Instruction &I);
 /// Whether the user's flags let the optimizer change how I rounds.
 bool hasLooseRounding(const llvm::Instruction &I);
 
+/// Whether I belongs to its function's frame, and so cannot move to another.
+bool changesFrame(const llvm::Instruction *I);
+
 } // namespace heddle
 
 #endif

@@ -4,11 +4,16 @@
 #define HEDDLE_LLVM_ANALYSIS_COSTMODEL_H
 
 #include "heddle/LLVM/Analysis/Footprint.h"
+#include "heddle/LLVM/Analysis/Timings.h"
 
 namespace heddle {
 
 /// The least work that sharing between threads can speed up.
 constexpr int64_t WorthwhileCycles = 8000;
+/// For a loop whose count is unknown even at run time.
+constexpr int64_t GuessedTrips = 24;
+/// What is taken for a size that is known only at run time.
+constexpr double TypicalSize = 1000;
 
 /// Adds up the costs of a scope's code, which must come in program order.
 class CostModel {

@@ -1,8 +1,9 @@
-// What the functions of libc, libm and libstdc++ do.
+// What the functions of libc, libm, libstdc++ and Flang's runtime do.
 #ifndef HEDDLE_LLVM_ANALYSIS_LIBRARY_H
 #define HEDDLE_LLVM_ANALYSIS_LIBRARY_H
 
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
 #include <optional>
 
 namespace llvm {
@@ -60,6 +61,12 @@ struct LibraryModel {
 std::optional<LibraryModel> libraryModel(const llvm::CallBase &Call);
 /// The part of that for C++.
 std::optional<LibraryModel> cxxLibraryModel(const llvm::CallBase &Call);
+/// The part for Flang's runtime.
+std::optional<LibraryModel> fortranLibraryModel(const llvm::CallBase &Call);
+/// Of the functions that stand in for its calls on whole vectors.
+inline constexpr const char *VectorWrapperPrefix = "heddle.vector.";
+/// "mod::solve" for _QMmodPsolve. Empty if the symbol is not one of Flang's.
+std::string fortranName(llvm::StringRef Symbol);
 
 /// Whether a call to an unmodelled library function is at least sure to return,
 /// and blind to OpenMP: a clock, say, or file output.

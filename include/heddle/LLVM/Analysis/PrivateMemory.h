@@ -5,6 +5,7 @@
 
 #include "heddle/LLVM/Analysis/Dependence.h"
 #include "heddle/runtime.h"
+#include "llvm/IR/InstrTypes.h"
 
 namespace heddle {
 
@@ -31,6 +32,12 @@ std::optional<PrivateBuffer> asScratch(llvm::ArrayRef<const Access *> Accesses,
 
 /// For a variable that lives within one iteration.
 PrivateBuffer asScratch(llvm::AllocaInst &Local, Translator &Values);
+
+/// The accumulator that takes a new value when that compares so with the old.
+std::optional<heddle_buffer_kind> extremeKind(llvm::CmpInst::Predicate Takes);
+/// The accumulator whose old value Sum updates.
+std::optional<heddle_buffer_kind> operationKind(const llvm::Instruction &Sum,
+                                                const llvm::Value *Old);
 
 /// The kind of accumulator that A updates, if it is one half of an integer
 /// `*p = *p op x` in the loop itself.

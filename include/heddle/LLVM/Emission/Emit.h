@@ -9,7 +9,7 @@
 namespace heddle {
 
 /// Leaves every analysis of the planned functions stale.
-void emit(const Planner &Module);
+void emit(Planner &Module);
 
 } // namespace heddle
 

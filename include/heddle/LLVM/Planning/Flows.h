@@ -107,6 +107,7 @@ struct FlowBody {
 };
 
 struct FlowRegion : Region {
+  static constexpr llvm::StringLiteral Kind = "flow";
   /// One loop nest, or the functions of one recursion, starting with its entry.
   std::vector<FlowBody> Bodies;
   SearchState State;

@@ -9,6 +9,7 @@ namespace heddle {
 struct TiledNest;
 
 struct NestRegion : Region {
+  static constexpr llvm::StringLiteral Kind = "nest";
   /// As in nests::Span.
   llvm::BasicBlock *Entry = nullptr, *Exit = nullptr;
   llvm::SmallPtrSet<const llvm::BasicBlock *, 16> Blocks;

@@ -3,12 +3,14 @@
 #define HEDDLE_LLVM_PLANNING_PLANNER_H
 
 #include "heddle/LLVM/Analysis/Summaries.h"
+#include "heddle/LLVM/Analysis/Timings.h"
 #include "heddle/LLVM/Options.h"
 #include "heddle/LLVM/Planning/Regions.h"
 #include "heddle/LLVM/Planning/Upkeep.h"
 
 namespace heddle {
 
+struct RegionTotals;
 class SerialCallees;
 
 /// Valid only while the module is unchanged.
@@ -17,7 +19,7 @@ public:
   Planner(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
           const Options &Chosen)
       : FAM(FAM), Callees(M, FAM), Pointers(M), Chores(Callees, !Chosen.Force),
-        Chosen(Chosen) {}
+        Times(FAM), Chosen(Chosen) {}
 
   /// Plans every function, callees first.
   void planModule();
@@ -30,12 +32,17 @@ public:
   double divisibleCycles(llvm::ArrayRef<llvm::Instruction *> Code,
                          const FunctionPlan &Plan);
 
+  /// What -heddle-profile says of the region that starts there, or null.
+  const RegionTotals *measured(const llvm::Instruction &Start,
+                               llvm::StringRef Kind) const;
+
   llvm::FunctionAnalysisManager &FAM;
   Summaries Callees;
   /// Made on first use.
   std::shared_ptr<SerialCallees> Serial;
   PointsTo Pointers;
   Upkeep Chores;
+  Timings Times;
   const Options &Chosen;
   llvm::MapVector<const llvm::Function *, FunctionPlan> Plans;
 };
@@ -44,6 +51,10 @@ public:
 bool isEligible(const llvm::Function &F, const Options &Chosen);
 /// Marks a function that has been through Heddle, or that Heddle made.
 inline constexpr const char *AlreadyDone = "heddle-done";
+
+/// Whether F is here only to be looked at: its code comes from another file.
+bool isImported(const llvm::Function &F);
+inline constexpr const char *Imported = "heddle-imported";
 
 /// 1 for an innermost loop.
 unsigned nestDepth(const llvm::Loop &L);
@@ -63,6 +74,8 @@ void preferGraphs(FunctionPlan &Plan);
 void planBulks(Planner &Module, FunctionPlan &Plan);
 /// Adds the task graphs. The loops must have been planned.
 void planGraphs(Planner &Module, unsigned For, FunctionPlan &Plan);
+/// Sets the regions' rates and thresholds. They must have their keys.
+void startAtMeasuredSpeeds(FunctionPlan &Plan, const Profile &Measured);
 
 } // namespace heddle
 

@@ -12,6 +12,8 @@ struct Region {
   llvm::DebugLoc Place;
   /// From 1, in the module.
   unsigned Number = 0;
+  /// See keyOf.
+  std::string Key;
   /// Must hold on entry.
   Expr Guard;
   /// The whole of a loop; what is off the critical path of a graph.
@@ -21,6 +23,8 @@ struct Region {
   /// Nor is it until the thread has done this much in regions. The first call
   /// faults in the runtime's code, which takes some tens of microseconds.
   int32_t FirstWork = 1 << 22;
+  /// The cycles that a profile gives for HEDDLE_RATE_UNIT of work, or 0.
+  int64_t Rate = 0;
   uint64_t StackBytes = 0;
   /// See HEDDLE_REGION_FIXED_SHAPE.
   bool FixedShape = false;

@@ -14,6 +14,7 @@ class MemIntrinsic;
 namespace heddle {
 
 struct LoopRegion : Region {
+  static constexpr llvm::StringLiteral Kind = "loop";
   llvm::Loop *TheLoop = nullptr;
   Expr Iterations;
   CarriedValues Carried;
@@ -31,20 +32,24 @@ struct StagePlan;
 
 /// A loop with a serial part.
 struct PipelineRegion : Region {
+  static constexpr llvm::StringLiteral Kind = "pipeline";
   llvm::Loop *TheLoop = nullptr;
   std::shared_ptr<StagePlan> Stages;
 };
 
 /// A memcpy or memset, which is what the optimizer makes of the simplest loops.
 struct BulkRegion : Region {
+  static constexpr llvm::StringLiteral Kind = "bulk";
   static constexpr int64_t PieceBytes = 4096;
   llvm::MemIntrinsic *Call = nullptr;
   Expr Pieces;
 };
 
 struct GraphRegion : Region {
+  static constexpr llvm::StringLiteral Kind = "graph";
   /// Consecutive, in program order.
   std::vector<Item> Items;
+  std::vector<llvm::Instruction *> Code;
   struct TaskCode {
     llvm::SmallVector<unsigned, 4> Items;
     llvm::SmallVector<llvm::Instruction *, 2> Locals;
@@ -61,9 +66,10 @@ struct GraphRegion : Region {
 struct Declined {
   llvm::DebugLoc Place;
   const llvm::BasicBlock *Block;
-  /// "loop" or "calls".
+  /// "loop", "nest", "call", "recursion" or "function".
   llvm::StringRef What;
   Refusal Why;
+  llvm::Instruction *Call = nullptr;
 };
 
 struct FunctionPlan {

@@ -9,8 +9,12 @@ namespace heddle {
 void emitRemarks(const FunctionPlan &Plan);
 /// With guards and work estimates, for `print<heddle-plan>`.
 void printPlan(llvm::raw_ostream &OS, const FunctionPlan &Plan);
-/// Writes FOLDER/SOURCE.FUNCTION.REGION.dot and .json for each task graph.
-llvm::Error dumpGraphs(const FunctionPlan &Plan, llvm::StringRef Folder);
+
+/// The name and the words of the remark on one of the plan's regions.
+std::pair<llvm::StringRef, std::string> remarkOn(const Region &Wanted,
+                                                 const FunctionPlan &Plan);
+/// The words of a refusal's remark, without its advice.
+std::string describeCause(const Declined &D);
 
 } // namespace heddle
 

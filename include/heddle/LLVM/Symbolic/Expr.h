@@ -173,6 +173,9 @@ Expr loadOf(Expr Address, unsigned Bits, bool Signed);
 Expr wrap(Expr X, unsigned Bits, bool Signed);
 /// An expression congruent to X modulo 2^Bits, without the wraps that implies.
 Expr stripWraps(Expr X, unsigned Bits);
+/// The terms that X and Y share, apart from the constant. Taking them out of a
+/// choice between the two lets them cancel.
+Expr commonPart(Expr X, Expr Y);
 Expr floorDiv(Expr X, Expr Y);
 Expr floorMod(Expr X, Expr Y);
 Expr minOf(Expr X, Expr Y);

@@ -11,17 +11,6 @@ namespace heddle::ranges {
 namespace {
 constexpr unsigned MaxChain = 12;
 
-/// The terms that all the values have.
-Expr commonPart(ArrayRef<Ideal> Values) {
-  SmallVector<Term, 8> Shared;
-  for (const Term &T : Values[0].Value.terms())
-    if (!T.Factors.empty() && all_of(Values, [&](Ideal Other) {
-          return is_contained(Other.Value.terms(), T);
-        }))
-      Shared.push_back(T);
-  return Values[0].Value.context().polynomial(Shared);
-}
-
 /// A pointer that walks a row and is set back may move by two spellings of the
 /// row's length. The solver can cancel those only outside a product.
 bool mayCancel(Expr Step) {
@@ -85,7 +74,9 @@ Ideal Walker::join(Value &Result, ArrayRef<Ideal> Choices,
   if (any_of(Choices, [](Ideal Each) { return !Each.Value; }))
     return unknown(Result);
   bool Exact = all_of(Choices, [](Ideal Each) { return Each.Exact; });
-  Expr Sum = commonPart(Choices);
+  Expr Sum = Choices[0].Value;
+  for (Ideal Each : Choices)
+    Sum = commonPart(Sum, Each.Value);
   SmallVector<Expr, 2> Rests;
   for (Ideal Each : Choices)
     if (!Rests.emplace_back(Each.Value - Sum) || M.hasRoots(Rests.back()))

@@ -1,5 +1,6 @@
 // The simple disciplines: stacks and accumulators.
 #include "Disciplines.h"
+#include "heddle/LLVM/Analysis/PrivateMemory.h"
 #include "heddle/LLVM/Symbolic/Bounds.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -121,36 +122,6 @@ bool isStack(const SearchMemory &Memory) {
 }
 
 namespace {
-std::optional<heddle_buffer_kind> extremeKind(CmpInst::Predicate Takes) {
-  if (ICmpInst::isEquality(Takes))
-    return std::nullopt;
-  bool Greatest = ICmpInst::isGT(Takes) || ICmpInst::isGE(Takes);
-  if (ICmpInst::isSigned(Takes))
-    return Greatest ? HEDDLE_BUFFER_SMAX : HEDDLE_BUFFER_SMIN;
-  return Greatest ? HEDDLE_BUFFER_UMAX : HEDDLE_BUFFER_UMIN;
-}
-
-std::optional<heddle_buffer_kind> operationKind(const Instruction &Sum,
-                                                const Value *Old) {
-  if (const auto *Extreme = dyn_cast<MinMaxIntrinsic>(&Sum))
-    return extremeKind(Extreme->getPredicate());
-  switch (Sum.getOpcode()) {
-  case Instruction::Sub:
-    return Sum.getOperand(0) == Old ? std::optional(HEDDLE_BUFFER_ADD)
-                                    : std::nullopt;
-  case Instruction::Add:
-    return HEDDLE_BUFFER_ADD;
-  case Instruction::And:
-    return HEDDLE_BUFFER_AND;
-  case Instruction::Or:
-    return HEDDLE_BUFFER_OR;
-  case Instruction::Xor:
-    return HEDDLE_BUFFER_XOR;
-  default:
-    return std::nullopt;
-  }
-}
-
 /// The operand of User that loads what Store replaces, with no call between it
 /// and End.
 LoadInst *oldValue(Instruction &User, StoreInst &Store, Instruction &End) {

@@ -1,4 +1,4 @@
-#include "Source.h"
+#include "heddle/Schedule/Source.h"
 #include "heddle/Schedule/Text.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
@@ -103,6 +103,36 @@ Expected<Source> Source::open(StringRef Path) {
 
 Error Source::errorAt(size_t Offset, const Twine &Message) const {
   return inFile(Path, createStringError(Message), lineAt(Offset));
+}
+
+Error Source::error(const Twine &Message) const {
+  return inFile(Path, createStringError(Message));
+}
+
+Expected<json::Value> parseJsonTree(StringRef Text) {
+  // The parser calls itself for each level, and takes 4 KiB for each object.
+  constexpr size_t MaxDepth = 100, MaxObjects = 100'000, MaxValues = 10'000'000;
+  size_t Depth = 0, Objects = 0, Values = 0;
+  for (size_t At = 0; At < Text.size(); ++At) {
+    char C = Text[At];
+    if (C == '"')
+      for (++At; At < Text.size() && Text[At] != '"'; ++At)
+        At += Text[At] == '\\';
+    Depth += C == '[' || C == '{';
+    Depth -= Depth > 0 && (C == ']' || C == '}');
+    Objects += C == '{';
+    Values += C == ',' || C == '[';
+    if (Depth > MaxDepth)
+      return createStringError("the JSON is nested more than 100 levels deep");
+    if (Objects > MaxObjects || Values > MaxValues)
+      return createStringError("the JSON is too large: the limit is 100,000 "
+                               "objects and 10 million values");
+  }
+  Expected<json::Value> Tree = json::parse(Text);
+  if (!Tree)
+    return createStringError("truncated or not valid JSON: " +
+                             toString(Tree.takeError()));
+  return Tree;
 }
 
 } // namespace heddle

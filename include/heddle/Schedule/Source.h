@@ -1,9 +1,13 @@
 // The text of an input file.
-#ifndef HEDDLE_PASSES_SCHEDULE_IO_SOURCE_H
-#define HEDDLE_PASSES_SCHEDULE_IO_SOURCE_H
+#ifndef HEDDLE_SCHEDULE_SOURCE_H
+#define HEDDLE_SCHEDULE_SOURCE_H
 
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
+
+namespace llvm::json {
+class Value;
+} // namespace llvm::json
 
 namespace heddle {
 
@@ -20,6 +24,8 @@ public:
   }
   /// \p Message, after the file's name and the line of \p Offset.
   llvm::Error errorAt(size_t Offset, const llvm::Twine &Message) const;
+  /// \p Message, after the file's name.
+  llvm::Error error(const llvm::Twine &Message) const;
 
 private:
   void replaceText(llvm::StringRef New);
@@ -29,6 +35,10 @@ private:
   std::unique_ptr<llvm::MemoryBuffer> Buffer;
   llvm::StringRef Text;
 };
+
+/// For the small files that are read as a whole. It refuses one whose tree
+/// would exhaust the stack or the memory.
+llvm::Expected<llvm::json::Value> parseJsonTree(llvm::StringRef Text);
 
 } // namespace heddle
 

@@ -1,0 +1,27 @@
+# `cpack` makes a .deb, which installs under /usr, and a .tar.gz for any folder.
+set(CPACK_GENERATOR TGZ)
+find_program(HEDDLE_DPKG_SHLIBDEPS dpkg-shlibdeps)
+if(HEDDLE_DPKG_SHLIBDEPS)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
+
+set(CPACK_PACKAGE_NAME heddle)
+set(CPACK_PACKAGE_VENDOR "The Heddle project")
+set(CPACK_PACKAGE_CONTACT "The Heddle project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Parallelizing plugin for Clang, LLVM and MLIR")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Heddle runs unmodified C, C++ and Fortran programs on several threads with\nthe same results, and compiles tensor graphs into libraries.")
+set(CPACK_PACKAGE_FILE_NAME "heddle-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}")
+set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_SOURCE_GENERATOR "")
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+set(major ${LLVM_VERSION_MAJOR})
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${major}, lld-${major}")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "flang-${major}, mlir-${major}-tools, llvm-${major}-dev")
+include(CPack)
