@@ -27,6 +27,7 @@ add_subdirectory(bench/runtime)
 add_subdirectory(bench/schedule)
 if(HEDDLE_BUILD_TOPOLOGY)
   add_subdirectory(bench/topology)
+  add_subdirectory(Parsers/Inputs)
 endif()
 
 foreach(part HeddleMLIR HeddleMPI HeddleTopology)

@@ -1,13 +1,12 @@
 """Compiles random programs with and without Heddle, and compares what they print.
 
 `clang` and `heddle-cc` must be on the path. A program that fails is kept in the folder as
-SEED.c, with its flags on the first line; the message names the kernels that went wrong.
+SEED.c or SEED.cpp, with its flags on the first line; the message names the kernels that went
+wrong.
 """
 
 import argparse
-import os
 import re
-import resource
 import shlex
 import subprocess
 import sys
@@ -18,38 +17,21 @@ from random import Random
 import flows
 import kernels as loops
 import nests
+import objects
+from commands import MismatchError, run
 
 INPUTS = Path(__file__).resolve().parent / "Inputs"
 INCLUDES = [f"-I{INPUTS}", f"-I{INPUTS.parents[2] / 'include'}"]
-FAMILIES = {"loops": loops.program, "flows": flows.program, "nests": nests.program}
-TIMEOUT_SECONDS = 600
-# Unlike the timeout, this reaches the compiler behind the driver, and load does not trip it.
-CPU_SECONDS = 60
-RAN_IN_PARALLEL = re.compile(r"\b(kernel\d+)\S* kind=(\w+) parallel=[1-9]")
+FAMILIES = {
+    "loops": loops.program,
+    "flows": flows.program,
+    "nests": nests.program,
+    "objects": objects.program,
+}
+KINDS = ["loop", "graph", "flow", "nest", "pipeline"]
+RAN_IN_PARALLEL = re.compile(r"\b(kernel\d+).* kind=(\w+) parallel=[1-9]")
 WRAP = "-Wl,--wrap=heddle_run_loop,--wrap=heddle_run_graph"
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-
-
-class MismatchError(Exception):
-    pass
-
-
-def run(command: list[str], threads: int = 1) -> subprocess.CompletedProcess[str]:
-    environment = {**os.environ, "OMP_NUM_THREADS": str(threads), "HEDDLE_STATS": "1"}
-    done = subprocess.run(
-        command,
-        env=environment,
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT_SECONDS,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS)),
-    )
-    if done.returncode != 0:
-        raise MismatchError(
-            f"{shlex.join(command)} ended with status {done.returncode} after "
-            f"{done.stdout.splitlines()[-1:]}\n{done.stderr[:4000]}"
-        )
-    return done
 
 
 def random_flags(random: Random) -> list[str]:
@@ -58,10 +40,24 @@ def random_flags(random: Random) -> list[str]:
     return flags + [flag for flag in extras if random.random() < 0.25]
 
 
-def build_harness(folder: Path) -> None:
+def build_harness(folder: Path, drop_guards: bool) -> None:
+    flags = [*INCLUDES, f"-DDROP_GUARDS={int(drop_guards)}"]
     for name in ("harness", "disorder"):
         source = str(INPUTS / f"{name}.c")
-        run(["clang", "-O2", *INCLUDES, "-c", source, "-o", str(folder / f"{name}.o")])
+        run(["clang", "-O2", *flags, "-c", source, "-o", str(folder / f"{name}.o")])
+
+
+def source_of(seed: int, options: argparse.Namespace) -> Path:
+    return Path(options.folder, f"{seed}.cpp" if options.family == "objects" else f"{seed}.c")
+
+
+def differences(expected: str, found: str) -> list[str]:
+    """The kernels whose lines are not the same, in the same order."""
+    lines: dict[str, tuple[list[str], list[str]]] = {}
+    for side, text in enumerate([expected, found]):
+        for line in text.splitlines():
+            lines.setdefault(line.partition(" ")[0], ([], []))[side].append(line)
+    return [kernel for kernel, (first, second) in lines.items() if first != second]
 
 
 def check(seed: int, options: argparse.Namespace) -> Counter[str]:
@@ -73,25 +69,26 @@ def check(seed: int, options: argparse.Namespace) -> Counter[str]:
     if options.family == "nests":
         target = random.choice([[], ["-march=native"]])
         flags += target + random.choice([[], *[["-mllvm", "-heddle-tiles=always"]] * 4])
-    source, binary = options.folder / f"{seed}.c", str(options.folder / "program")
+    is_cxx = options.family == "objects"
+    source, binary = source_of(seed, options), str(options.folder / "program")
     program = FAMILIES[options.family](seed, options.kernels)
     source.write_text(f"// {shlex.join(flags)}\n{program}")
     common = ["-w", *INCLUDES, str(source), str(options.folder / "harness.o"), "-lm", "-o", binary]
 
     # The result does not depend on the flags, and optimizing would double the time.
     plain = ["-O0", *target, *(SANITIZERS if options.sanitize else [])]
-    run(["clang", *plain, *common])
-    expected = run([binary]).stdout.splitlines()
+    run(["clang++" if is_cxx else "clang", *plain, *common])
+    expected = run([binary]).stdout
 
     forced = ["-mllvm", "-heddle-force", "-mllvm", f"-heddle-emit={mode}"]
     forced += [str(options.folder / "disorder.o"), WRAP]
-    run(["heddle-cc", *flags, "-fverify-intermediate-code", *forced, *common])
+    compiler = "heddle-c++" if is_cxx else "heddle-cc"
+    run([compiler, *flags, "-fverify-intermediate-code", *forced, *common])
     parallel: set[tuple[str, str]] = set()
     for threads in (2, 7):
         done = run([binary], threads)
-        wrong = {line.split()[0] for line in set(expected) ^ set(done.stdout.splitlines())}
-        if wrong:
-            raise MismatchError(f"{' '.join(sorted(wrong))} differ at {threads} threads ({mode})")
+        if wrong := differences(expected, done.stdout):
+            raise MismatchError(f"{' '.join(wrong)} differ at {threads} threads ({mode})")
         parallel.update(RAN_IN_PARALLEL.findall(done.stderr))
     source.unlink()
     return Counter([kind for _, kind in parallel] + ["any" for _ in dict(parallel)])
@@ -107,26 +104,24 @@ def main() -> int:
     add("--kernels", type=int, default=40, help="in each program")
     add("--flags", type=shlex.split, default=[], help="for Heddle's build")
     add("--sanitize", action="store_true", help="check the generator: compare with ASan and UBSan")
+    add("--drop-guards", action="store_true", help="check the generator: loops ignore their guards")
     add("--least-share", type=float, default=0, help="of kernels that must have run in parallel")
     options = parser.parse_args()
 
     options.folder.mkdir(parents=True, exist_ok=True)
-    build_harness(options.folder)
+    build_harness(options.folder, options.drop_guards)
     parallel: Counter[str] = Counter()
     failures = 0
     for seed in range(options.seed, options.seed + options.programs):
         try:
             parallel += check(seed, options)
         except (MismatchError, subprocess.TimeoutExpired) as error:
-            print(f"error: {options.folder / f'{seed}.c'}: {error}", flush=True)
+            print(f"error: {source_of(seed, options)}: {error}", flush=True)
             failures += 1
 
     kernels = (options.programs - failures) * options.kernels
-    print(
-        f"{kernels} kernels agree; {parallel['any']} ran in parallel: "
-        f"{parallel['loop']} with a loop, {parallel['graph']} with a graph, "
-        f"{parallel['flow']} with a flow, {parallel['nest']} with a nest"
-    )
+    by_kind = ", ".join(f"{parallel[kind]} with a {kind}" for kind in KINDS)
+    print(f"{kernels} kernels agree; {parallel['any']} ran in parallel: {by_kind}")
     if parallel["any"] < options.least_share * kernels:
         print("error: too few kernels ran in parallel")
         return 1

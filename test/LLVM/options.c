@@ -11,13 +11,13 @@
 // SECOND: parallelized loop (region 2)
 //
 // RUN: rm -rf %t.dump && %{regions} -mllvm -heddle-dump=%t.dump
-// RUN: heddle verify %t.dump/options.c.pair.3.dot %t.dump/options.c.pair.3.json
-// RUN: FileCheck %s --check-prefix=DOT < %t.dump/options.c.pair.3.dot
+// RUN: heddle verify %t.dump/options.c.*.pair.3.dot %t.dump/options.c.*.pair.3.json
+// RUN: FileCheck %s --check-prefix=DOT --input-file %t.dump/options.c.*.pair.3.dot
 // DOT: digraph
 // DOT-COUNT-2: "chain:{{[0-9]+}}
 //
 // RUN: not %{regions} -mllvm -heddle-dump=%s/below 2>&1 | FileCheck %s --check-prefix=FOLDER
-// FOLDER: error: heddle: cannot dump a graph: '{{.*}}options.c/below'
+// FOLDER: error: heddle: cannot dump the plans: '{{.*}}options.c/below'
 // RUN: not %{regions} -mllvm -heddle-only='[' 2>&1 | FileCheck %s --check-prefix=GLOB
 // GLOB: error: heddle: -heddle-only=[: invalid glob pattern
 // RUN: not %{regions} -mllvm -heddle-scheduler=best 2>&1 | FileCheck %s --check-prefix=SCHEDULER

@@ -54,9 +54,14 @@ int wrapLoop(const heddle_loop *Loop, void *Context, int64_t Work) {
     return 0;
   if (atomic_exchange(&Nested, 1))
     return realLoop(Loop, Context, Work);
-  heddle_loop Disturbed = *(OpenLoop = Loop);
-  Disturbed.body = runBlock;
-  int Ran = realLoop(&Disturbed, Context, Work);
+  heddle_fallible_loop Disturbed = {.loop = *(OpenLoop = Loop)};
+  if (Loop->region.flags & HEDDLE_REGION_MAY_FAIL)
+    Disturbed = *(const heddle_fallible_loop *)Loop;
+  Disturbed.loop.body = runBlock;
+  /* A loop's count is never negative, so it always holds. */
+  if (DROP_GUARDS)
+    Disturbed.loop.region.guard = Loop->count;
+  int Ran = realLoop(&Disturbed.loop, Context, Work);
   Nested = 0;
   return Ran;
 }

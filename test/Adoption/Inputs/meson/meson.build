@@ -1,0 +1,5 @@
+project('app', 'c', default_options: ['buildtype=release', 'werror=true'])
+cc = meson.get_compiler('c')
+assert(not cc.has_argument('-fno-such-flag') and not cc.has_function('no_such_function'))
+kernel = library('kernel', 'kernel.c', 'answer.S', dependencies: cc.find_library('m'))
+executable('app', 'main.c', link_with: kernel)

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(Planner LANGUAGES CXX)
+find_package(Heddle REQUIRED)
+add_executable(planner planner.cpp)
+target_link_libraries(planner PRIVATE Heddle::ScheduleIO)
