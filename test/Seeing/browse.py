@@ -15,6 +15,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+Message = dict[str, Any]
+
 FLAGS = [
     "--headless",
     "--no-sandbox",
@@ -51,24 +53,24 @@ class Browser:
         )
         self.unread = b""
         self.sent = 0
-        self.events: list[dict[str, Any]] = []
+        self.events: list[Message] = []
         self.session: dict[str, str] = {}
         target = self.call("Target.createTarget", url="about:blank")
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
 
-    def receive(self) -> Any:
+    def receive(self) -> Message:
         assert self.process.stdout
         while b"\0" not in self.unread:
             more = self.process.stdout.read(1 << 20)
             assert more, "Chromium has ended"
             self.unread += more
         text, _, self.unread = self.unread.partition(b"\0")
-        message = json.loads(text)
+        message: Message = json.loads(text)
         if "method" in message:
             self.events.append(message)
         return message
 
-    def call(self, method: str, **parameters: Any) -> Any:
+    def call(self, method: str, **parameters: object) -> Message:
         assert self.process.stdin
         self.sent += 1
         request = {"id": self.sent, "method": method, "params": parameters} | self.session
@@ -76,12 +78,12 @@ class Browser:
         while (reply := self.receive()).get("id") != self.sent:
             pass
         assert "error" not in reply, reply
-        return reply["result"]
+        return dict(reply["result"])
 
-    def seen(self, method: str) -> list[Any]:
+    def seen(self, method: str) -> list[Message]:
         return [event["params"] for event in self.events if event["method"] == method]
 
-    def evaluate(self, expression: str) -> Any:
+    def evaluate(self, expression: str) -> Any:  # noqa: ANN401 (any JSON value)
         reply = self.call(
             "Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True
         )
