@@ -27,6 +27,10 @@ cl::opt<bool>
 cl::opt<bool>
     ForceFlag("heddle-force", cl::cat(Category),
               cl::desc("Run whatever is safe in parallel, however small"));
+cl::opt<unsigned>
+    GrowthFlag("heddle-growth", cl::cat(Category), cl::init(4),
+               cl::value_desc("percent"),
+               cl::desc("Room for regions that gain only at large sizes"));
 cl::opt<TileChoice> TilesFlag(
     "heddle-tiles", cl::cat(Category), cl::desc("When loop nests are tiled"),
     cl::values(clEnumValN(TileChoice::Auto, "auto", "where that is faster"),
@@ -107,6 +111,7 @@ template <typename Self> void forEachSetting(Self &Chosen, auto Visit) {
   Visit(EmitFlag, Chosen.OpenMPTasks);
   Visit(ReassociateFlag, Chosen.Reassociate);
   Visit(ForceFlag, Chosen.Force);
+  Visit(GrowthFlag, Chosen.GrowthPercent);
   Visit(TilesFlag, Chosen.Tiles);
   Visit(CacheFlag, Chosen.CacheKiB);
   Visit(FirstFlag, Chosen.FirstRegion);
@@ -163,6 +168,7 @@ Expected<Options> Options::fromCommandLine() {
   Chosen.OpenMPTasks = EmitFlag == Emit::Tasks;
   Chosen.Reassociate = ReassociateFlag;
   Chosen.Force = ForceFlag;
+  Chosen.GrowthPercent = GrowthFlag;
   Chosen.Tiles = TilesFlag;
   Chosen.CacheKiB = CacheFlag;
   Chosen.FirstRegion = FirstFlag;

@@ -28,9 +28,10 @@ bool isSupportedTarget(const Module &M) {
                              Target.getArch() == Triple::aarch64));
 }
 
-/// Drops the regions that the user is bisecting away, and gives the others
-/// their numbers, keys and measured speeds.
+/// Drops the regions that there is no room for or that the user is bisecting
+/// away, and gives the others their numbers, keys and measured speeds.
 void finishRegions(Planner &Module) {
+  limitGrowth(Module);
   unsigned Number = 0;
   auto Select = [&](auto &Regions) {
     for (Region &R : Regions)

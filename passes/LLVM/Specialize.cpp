@@ -38,7 +38,8 @@ bool specializeForCallers(Planner &Module) {
     SetVector<Function *> Paths = pathsTo(Module, *Plan.F);
     size_t Size = Copied;
     for (Function *F : Paths)
-      Size += Chosen.contains(F) ? 0 : F->getInstructionCount();
+      if (Size <= MaxCopiedInstructions && !Chosen.contains(F))
+        Size += F->getInstructionCount();
     if (Size > MaxCopiedInstructions)
       continue;
     FunctionPlan Trial = Module.plan(*Plan.F, Inside);

@@ -43,6 +43,7 @@ struct Options {
   bool OpenMPTasks = false;
   bool Reassociate = false;
   bool Force = false;
+  unsigned GrowthPercent = 0;
   std::vector<llvm::GlobPattern> Only, Skip;
   unsigned FirstRegion = 1, LastRegion = UINT_MAX;
   std::string Scheduler, ModelFile;

@@ -13,7 +13,7 @@ namespace heddle {
 
 namespace {
 constexpr size_t MaxInstructions = 30000, MaxAccesses = 160, MaxVersions = 8;
-constexpr unsigned MaxRounds = 8, MaxCallDepth = 64;
+constexpr unsigned MaxRounds = 8, MaxCallDepth = 64, MaxCycleMembers = 64;
 constexpr int64_t GuessedRecursionCycles = 20000;
 
 bool hasFixedHolder(const Access &A) {
@@ -212,7 +212,8 @@ void Summaries::solveCycle(ArrayRef<Function *> Members) {
   };
   for (Function *F : Members)
     entry(*F).Versions.push_back(Recursive({}));
-  for (unsigned Round = 0; Round < MaxRounds; ++Round) {
+  unsigned Rounds = Members.size() <= MaxCycleMembers ? MaxRounds : 0;
+  for (unsigned Round = 0; Round < Rounds; ++Round) {
     bool Changed = false;
     for (Function *F : Members) {
       Summary &Current = entry(*F).Versions.front();

@@ -8,6 +8,10 @@ using namespace llvm;
 
 namespace heddle {
 
+StringRef BulkRegion::noun() const {
+  return isa<MemSetInst>(Call) ? "fill" : "copy";
+}
+
 void planBulks(Planner &Module, FunctionPlan &Plan) {
   constexpr int64_t BytesPerCycle = 16;
   const FunctionView &View = Module.Callees.view(*Plan.F);

@@ -28,6 +28,17 @@ std::string keyOf(const Instruction &First, StringRef Kind) {
   return utohexstr(xxh3_64bits(Text), /*LowerCase=*/true, /*Width=*/16);
 }
 
+std::string keyOfRefusal(const Instruction &First, StringRef What) {
+  return keyOf(First, "refused " + What.str());
+}
+
+std::vector<Instruction *> codeOf(const Loop &L) {
+  std::vector<Instruction *> Code;
+  for (BasicBlock *BB : L.blocks())
+    append_range(Code, make_pointer_range(*BB));
+  return Code;
+}
+
 const Instruction &startOf(const Loop &L) { return L.getHeader()->front(); }
 const Instruction &startOf(const BulkRegion &R) { return *R.Call; }
 const Instruction &startOf(const FlowRegion &R) {
@@ -94,9 +105,7 @@ bool Lister::mustStayLast(Instruction &I) const {
 }
 
 Place Lister::of(const Loop &L) {
-  Place Result;
-  for (BasicBlock *BB : L.blocks())
-    append_range(Result.Code, make_pointer_range(*BB));
+  Place Result{.Code = codeOf(L)};
   if (!L.getLoopPreheader())
     return Result;
   Result.In = L.getLoopPreheader()->getTerminator();
@@ -142,11 +151,11 @@ Place Lister::of(const NestRegion &R) {
 void Lister::add(const Declined &D) {
   const Loop *L = D.What == "loop" ? LI.getLoopFor(D.Block) : nullptr;
   auto *Call = dyn_cast_if_present<CallBase>(D.Call);
-  if (!Call && D.What == "call")
+  if (D.Call && !Call)
     return;
   Place Extent = L ? of(*L) : Call ? of(*Call) : whole();
   Extent.Refused = &D;
-  Extent.Key = keyOf(*Extent.Code.front(), "refused " + D.What.str());
+  Extent.Key = keyOfRefusal(*Extent.Code.front(), D.What);
   Extent.At = D.Place;
   All.push_back(std::move(Extent));
 }

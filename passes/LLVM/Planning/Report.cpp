@@ -5,7 +5,6 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -66,8 +65,7 @@ std::string describe(const PipelineRegion &R) {
 }
 
 std::string describe(const BulkRegion &R) {
-  return formatv("parallelized {0} (region {1})",
-                 isa<MemSetInst>(R.Call) ? "fill" : "copy", R.Number);
+  return formatv("parallelized {0} (region {1})", R.noun(), R.Number);
 }
 
 std::string describe(const NestRegion &R) {

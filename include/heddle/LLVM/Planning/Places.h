@@ -23,6 +23,11 @@ struct Place {
 /// The same in every compile of the same code with the same optimizations,
 /// whatever the debug information. It changes when the function does.
 std::string keyOf(const llvm::Instruction &First, llvm::StringRef Kind);
+/// For code that stays serial. What is that of its Declined.
+std::string keyOfRefusal(const llvm::Instruction &First, llvm::StringRef What);
+
+/// Header first.
+std::vector<llvm::Instruction *> codeOf(const llvm::Loop &L);
 
 /// The instruction that stands for a loop or a region.
 const llvm::Instruction &startOf(const llvm::Loop &L);

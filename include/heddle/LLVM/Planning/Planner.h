@@ -74,6 +74,9 @@ void preferGraphs(FunctionPlan &Plan);
 void planBulks(Planner &Module, FunctionPlan &Plan);
 /// Adds the task graphs. The loops must have been planned.
 void planGraphs(Planner &Module, unsigned For, FunctionPlan &Plan);
+/// Drops the regions that are least likely to gain, as far as they would make
+/// the module grow too much.
+void limitGrowth(Planner &Module);
 /// Sets the regions' rates and thresholds. They must have their keys.
 void startAtMeasuredSpeeds(FunctionPlan &Plan, const Profile &Measured);
 

@@ -43,6 +43,9 @@ struct BulkRegion : Region {
   static constexpr int64_t PieceBytes = 4096;
   llvm::MemIntrinsic *Call = nullptr;
   Expr Pieces;
+
+  /// "copy" or "fill".
+  [[nodiscard]] llvm::StringRef noun() const;
 };
 
 struct GraphRegion : Region {
@@ -66,7 +69,8 @@ struct GraphRegion : Region {
 struct Declined {
   llvm::DebugLoc Place;
   const llvm::BasicBlock *Block;
-  /// "loop", "nest", "call", "recursion" or "function".
+  /// "loop", "nest", "call", "calls", "copy", "fill", "recursion" or
+  /// "function".
   llvm::StringRef What;
   Refusal Why;
   llvm::Instruction *Call = nullptr;
