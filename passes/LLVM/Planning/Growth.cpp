@@ -17,11 +17,15 @@ namespace {
 /// Sizes count instructions. A region's tables and launch are worth this many,
 /// and each part of its guard so many more.
 constexpr double RegionOverhead = 200, AtomOverhead = 12;
-/// What a program, a small file or a file of kernels may spend in any case.
-constexpr double Favour = 64 * RegionOverhead, SmallFile = 600;
-/// A kernel has this part of its code in parallel loops that a call is likely
-/// to reach, and a file of kernels has this part of its code in those.
-constexpr double KernelShare = 0.4, UsualRuns = 0.2, KernelFileShare = 0.25;
+/// What a program or a file of kernels may spend in any case.
+constexpr double Favour = 64 * RegionOverhead;
+/// A smaller file keeps all the regions that are not on side paths.
+constexpr double SmallFile = 600;
+/// Code that is reached less often than this lies on a side path.
+constexpr double UsualRuns = 0.15;
+/// A kernel has this part of its code in parallel loops on its usual paths, and
+/// a file of kernels has this part of its code in those.
+constexpr double KernelShare = 0.4, KernelFileShare = 0.25;
 /// A region that takes this long at modest sizes is no long shot.
 constexpr double AmpleCycles = 1000;
 
@@ -98,10 +102,10 @@ double sizeOf(const Region &R, const Extent &Where) {
 
 class Budget {
 public:
-  explicit Budget(Planner &Module) : Module(Module) {}
+  Budget(Planner &Module, const llvm::Module &M);
   void add(FunctionPlan &Plan);
   /// The long shots that do not fit, when the most promising go first.
-  DenseSet<const Region *> excess(const llvm::Module &M);
+  DenseSet<const Region *> excess();
 
 private:
   struct LongShot {
@@ -109,10 +113,29 @@ private:
     double Size, Promise;
     size_t Position;
   };
+  bool isOnSidePath(const Instruction &Entry);
+
   Planner &Module;
   std::vector<LongShot> All;
-  double InKernels = 0;
+  double InFile = 0, InKernels = 0;
+  bool IsProgram;
 };
+
+Budget::Budget(Planner &Module, const llvm::Module &M) : Module(Module) {
+  for (const Function &F : M)
+    if (!F.isDeclarationForLinker() && !isImported(F))
+      InFile += F.getInstructionCount();
+  const Function *Main = M.getFunction("main");
+  IsProgram = Main && !Main->isDeclarationForLinker();
+}
+
+/// Whether a turn of the loop around it, or else a call, seldom gets there.
+bool Budget::isOnSidePath(const Instruction &Entry) {
+  auto &F = const_cast<Function &>(*Entry.getFunction());
+  const Loop *Around = Module.Callees.view(F).LI.getLoopFor(Entry.getParent());
+  double Turns = Around ? Module.Times.runs(startOf(*Around)) : 1;
+  return Module.Times.runs(Entry) < UsualRuns * Turns;
+}
 
 /// Numerical code is run at large sizes, and even its least regions matter,
 /// because they keep the data in the threads' caches.
@@ -127,18 +150,21 @@ void Budget::add(FunctionPlan &Plan) {
     for (const auto &R : Regions) {
       Extent Where = extentOf(R);
       IsNumerical |= Where.TheLoop && any_of(Where.Code, isArithmeticOnReals);
-      double Runs = Module.Times.runs(
+      const Instruction &Entry =
           Where.TheLoop ? *Where.TheLoop->getLoopPreheader()->getTerminator()
-                        : startOf(R));
-      if (Where.TheLoop && Runs >= UsualRuns)
+                        : startOf(R);
+      bool IsUsual = !isOnSidePath(Entry);
+      if (Where.TheLoop && IsUsual)
         InLoops += double(Where.Code.size());
       double Cycles = modestCycles(R, Where.TheLoop);
-      if (Cycles >= AmpleCycles || sharesLongCalls(Where, Module.Callees) ||
+      if (Cycles >= AmpleCycles || (IsUsual && InFile < SmallFile) ||
+          sharesLongCalls(Where, Module.Callees) ||
           provedLong(R, Where, Module.measured(startOf(R), R.Kind),
                      Module.Chosen))
         continue;
       double Size = sizeOf(R, Where);
-      All.push_back({&R, Size, Cycles * std::sqrt(Runs) / Size, All.size()});
+      double Promise = Cycles * std::sqrt(Module.Times.runs(Entry)) / Size;
+      All.push_back({&R, Size, Promise, All.size()});
     }
   });
   InKernels += IsNumerical || InLoops >= KernelShare * Whole ? Whole : 0;
@@ -146,15 +172,9 @@ void Budget::add(FunctionPlan &Plan) {
     All.resize(Before);
 }
 
-DenseSet<const Region *> Budget::excess(const llvm::Module &M) {
-  double Whole = 0;
-  for (const Function &F : M)
-    if (!F.isDeclarationForLinker() && !isImported(F))
-      Whole += F.getInstructionCount();
-  double Room = Whole * Module.Chosen.GrowthPercent / 100;
-  const Function *Main = M.getFunction("main");
-  if ((Main && !Main->isDeclarationForLinker()) || Whole < SmallFile ||
-      InKernels >= KernelFileShare * Whole)
+DenseSet<const Region *> Budget::excess() {
+  double Room = InFile * Module.Chosen.GrowthPercent / 100;
+  if (IsProgram || InKernels >= KernelFileShare * InFile)
     Room = std::max(Room, Favour);
 
   llvm::sort(All, [](const LongShot &A, const LongShot &B) {
@@ -208,16 +228,15 @@ void releaseIdleHolds(FunctionPlan &Plan, const Planner &Module) {
 } // namespace
 
 void limitGrowth(Planner &Module) {
-  if (Module.Chosen.Force || !Module.Chosen.Only.empty())
+  if (Module.Chosen.Force || !Module.Chosen.Only.empty() ||
+      Module.Plans.empty())
     return;
   SmallVector<FunctionPlan *> Own;
-  Budget Room(Module);
+  Budget Room(Module, *Module.Plans.front().first->getParent());
   for (auto &[F, Plan] : Module.Plans)
     if (Plan.EntersRegions && !isImported(*F))
       Room.add(*Own.emplace_back(&Plan));
-  if (Own.empty())
-    return;
-  DenseSet<const Region *> Over = Room.excess(*Own[0]->F->getParent());
+  DenseSet<const Region *> Over = Room.excess();
   if (Over.empty())
     return;
   for (FunctionPlan *Plan : Own) {
