@@ -1,5 +1,6 @@
 #include "Forecast.h"
 #include "heddle/Schedule/Scheduler.h"
+#include "llvm/ADT/StringMap.h"
 
 using namespace llvm;
 
@@ -50,13 +51,18 @@ Expected<Speedups> forecast(const TaskGraph &G) {
 
 // Each region's serial share is the one that explains the speed-up that it had:
 // Karp and Flatt's measure.
-Speedups forecast(const Profile &Run) {
+Speedups forecast(const Profile &Run, const Report &Compiled) {
+  StringMap<double> Widths;
+  for (const Finding &Each : Compiled.Findings)
+    Widths[Each.Key] = Each.Width;
   std::vector<Part> Parts;
   double Outside = Run.Elapsed;
   for (const RegionTotals &R : Run.Regions) {
     if (R.isProbe() || R.Runs < 1 || R.Busy < 1)
       continue;
     double Width = R.Pieces / R.Runs, Threads = R.Threads / R.Runs;
+    if (double Planned = Widths.lookup(R.Key); Width < 1 && Planned >= 1)
+      Width = std::max(Planned, R.Busy / std::max(R.Elapsed, 1.0));
     Threads = Width >= 1 ? std::min(Threads, Width) : Threads;
     if (Threads <= 1)
       continue;

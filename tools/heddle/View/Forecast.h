@@ -14,7 +14,7 @@ using Speedups = std::array<double, Cores.size()>;
 /// By planning it for each count.
 llvm::Expected<Speedups> forecast(const TaskGraph &G);
 /// By Amdahl's law, from what was measured or estimated.
-Speedups forecast(const Profile &Run);
+Speedups forecast(const Profile &Run, const Report &Compiled);
 Speedups forecast(const Report &Compiled);
 
 /// The longest chain of tasks by their weights, in order.

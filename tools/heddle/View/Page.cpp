@@ -89,7 +89,7 @@ void DataWriter::writeRun(const Trace &Run) {
   number("elapsed", Run.Totals.Elapsed);
   number("dropped", Run.Totals.Dropped);
   number("threads", Run.Threads);
-  column("speedups", forecast(Run.Totals));
+  column("speedups", forecast(Run.Totals, All.Compiled));
   objects("regions", Run.Totals.Regions,
           [&](const RegionTotals &R) { writeTotals(R); });
   column("start", Run.Spans, &Span::Start);
