@@ -279,6 +279,9 @@ void Conveyor::run(TeamKind Kind) {
   }
   Turn.Busy = finish();
 
+  // Taking a batch back writes over its copies.
+  if (Decisive || Retired != 0)
+    Ring.copyOut(Decisive ? *Decisive : Ring[Retired - 1]);
   if (Decisive) {
     bool Left = Decisive->Fate == HEDDLE_STAGE_LEFT;
     Loop.Exit = Left ? static_cast<int>(Decisive->exit) : 0;
@@ -292,8 +295,6 @@ void Conveyor::run(TeamKind Kind) {
   } else if (IsStalled) {
     Turn.How = Shift::Stuck;
   }
-  if (Decisive || Retired != 0)
-    Ring.copyOut(Decisive ? *Decisive : Ring[Retired - 1]);
   if (Committed.Iteration >= 0)
     errno = Committed.Errno;
   FloatEnv{Base.Modes, Base.Flags | Committed.FloatFlags}.install();

@@ -23,6 +23,18 @@ bool isUsedOnlyHere(const Value &Object, const Scope &Where) {
                   isa<ICmpInst>(I) || isDeallocation(*I);
          });
 }
+
+/// It is run again for errno and the floating-point flags, if the last stage
+/// finds that it has gone too far.
+bool mayRerunMiddle(const StagePlan &Plan) {
+  auto IsReal = [](const Value *V) { return V->getType()->isFPOrFPVectorTy(); };
+  return any_of(Plan.Tests, [](auto &Test) { return Test.Stage == Finish; }) &&
+         any_of(Plan.Code, [&](const Instruction *I) {
+           return Plan.ownerOf(I) == Middle &&
+                  (isa<CallBase>(I) || any_of(I->operands(), IsReal) ||
+                   IsReal(I));
+         });
+}
 } // namespace
 
 StageMemory::StageMemory(const LoopSteps &Loop, const Relations &Known)
@@ -195,6 +207,24 @@ StageMemory::settle(StagePlan &Plan, MemoryChoices &Chosen, Conditions &Needs) {
       if (Expr Misses = missesErrno(*A, Loop.Callees.context());
           !alwaysHolds(Misses))
         Needs.add(Misses, *A);
+  return std::nullopt;
+}
+
+std::optional<Refusal> StageMemory::checkReruns(const StagePlan &Plan) {
+  StageName Latest = mayRerunMiddle(Plan) ? Middle : Ahead;
+  for (auto [R, Way] : zip(Known.Pairs, Remedies)) {
+    if (R.Is == Relation::Apart ||
+        (Way == Remedy::Claim && Claims.areApartWithinIteration(R)) ||
+        Way == Remedy::Scratch)
+      continue;
+    for (auto [Read, Write] : {std::pair(R.A, R.B), std::pair(R.B, R.A)})
+      if (Read->Reads && Plan.ownerOf(Read->Site) <= Latest && Write->Writes &&
+          Plan.ownerOf(Write->Site) == Finish)
+        return Refusal{"EarlyExit",
+                       "it may leave early, and " + describe(*Read) +
+                           " could not be done again after " + describe(*Write),
+                       "write the results to a second array"};
+  }
   return std::nullopt;
 }
 

@@ -88,6 +88,9 @@ public:
   /// cannot be moved after all, pins it instead.
   std::optional<Refusal> settle(StagePlan &Plan, MemoryChoices &Chosen,
                                 Conditions &Needs);
+  /// Taking a batch back runs stages again after the last one. This refuses if
+  /// they would then read what that has written.
+  std::optional<Refusal> checkReruns(const StagePlan &Plan);
   /// The first stage's writes, which must be undone past an exit.
   std::optional<Refusal> addUndone(StagePlan &Plan, Conditions &Needs) const;
   AliasSets aliases(const StagePlan &Plan) const;

@@ -224,6 +224,8 @@ std::optional<Refusal> Stager::allowUndoing() {
             findUncheckable(Code, Stage == Ahead, Loop.Callees))
       return Why;
   }
+  if (std::optional<Refusal> Why = Memory.checkReruns(*Plan))
+    return Why;
   return Memory.addUndone(*Plan, Needs);
 }
 
