@@ -400,7 +400,9 @@ enum heddle_pipeline_flag {
   /* Input that may keep the program waiting will not do. */
   HEDDLE_PIPELINE_FILES_ONLY = 16,
   /* The stages may take much longer than the loop did in one piece. */
-  HEDDLE_PIPELINE_COSTLY = 32
+  HEDDLE_PIPELINE_COSTLY = 32,
+  /* The last stage may leave the loop. */
+  HEDDLE_PIPELINE_LEAVES_LATE = 64
 };
 
 typedef struct heddle_pipeline {
@@ -424,6 +426,8 @@ typedef struct heddle_pipeline {
   /* The part of the context that the first stage carries between batches. */
   uint32_t state_offset, state_bytes;
   uint32_t flags;
+  /* The part with the exits' values, which may point into rescued areas. */
+  uint32_t exit_offset, exit_bytes;
 } heddle_pipeline;
 
 /* Returns the exit by which the loop was left. Or returns 0 between two

@@ -192,7 +192,7 @@ void Batches::copyOut(const Batch &Last) const {
 }
 
 // Nothing but a pointer can hold an address that the program never had.
-void Batches::rescue(const Batch &Last) const {
+void Batches::rescue(const Batch &Last, void *Context) const {
   auto ForEach = [&](auto Visit) {
     for (uint32_t I = 0; I < Pipeline.area_count; ++I)
       if (Pipeline.areas[I].flags & HEDDLE_AREA_RESCUED)
@@ -200,8 +200,8 @@ void Batches::rescue(const Batch &Last) const {
               Last.areas[I].begin + (Last.last * Last.areas[I].stride),
               static_cast<size_t>(Originals[I].bytes));
   };
-  ForEach([&](char *Original, const char *Copy, size_t Bytes) {
-    memcpy(Original, Copy, Bytes);
+  auto Move = [&](char *Original, const char *Copy, size_t Bytes) {
+    memmove(Original, Copy, Bytes);
     for (size_t At = 0; At + sizeof(uintptr_t) <= Bytes; At += sizeof(char *)) {
       uintptr_t Word = 0;
       memcpy(&Word, Copy + At, sizeof(Word));
@@ -213,7 +213,10 @@ void Batches::rescue(const Batch &Last) const {
         }
       });
     }
-  });
+  };
+  ForEach(Move);
+  char *Values = static_cast<char *>(Context) + Pipeline.exit_offset;
+  Move(Values, Values, Pipeline.exit_bytes);
 }
 
 } // namespace heddle::rt

@@ -69,7 +69,7 @@ public:
   /// Copies back the areas that outlast the loop.
   void copyOut(const Batch &Last) const;
   /// The same for the variables of the iteration that has left the loop.
-  void rescue(const Batch &Last) const;
+  void rescue(const Batch &Last, void *Context) const;
 
   Checkpoints Saved;
 

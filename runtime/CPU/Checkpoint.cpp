@@ -33,6 +33,25 @@ static void transferRand(Direction Way, char *Saved) {
   setstate(State);
 }
 
+/// Steps the generator, and works out where it was. Asking seed48 would
+/// overwrite the buffer that the program may have got from it, so that is left
+/// for a multiplier without an inverse.
+static void saveRand48State(uint64_t Multiplier, uint64_t Addend,
+                            unsigned short *Saved) {
+  if (Multiplier % 2 == 0) {
+    unsigned short Any[3] = {};
+    memcpy(Saved, seed48(Any), sizeof(Any));
+    return;
+  }
+  uint64_t Inverse = Multiplier;
+  while (Multiplier * Inverse != 1)
+    Inverse *= 2 - (Multiplier * Inverse);
+  uint64_t State =
+      (static_cast<uint64_t>(drand48() * 0x1p48) - Addend) * Inverse;
+  for (int I = 0; I < 3; ++I)
+    Saved[I] = static_cast<unsigned short>(State >> (16 * I));
+}
+
 /// As lcong48 takes them: the state, the multiplier and the addend. A step from
 /// 0 and a step from 1 give the last two away.
 static void transferRand48(Direction Way, unsigned short *Saved) {
@@ -46,16 +65,26 @@ static void transferRand48(Direction Way, unsigned short *Saved) {
     Saved[6] = Zero[0];
     for (int I = 0; I < 3; ++I)
       Saved[3 + I] = static_cast<unsigned short>(Multiplier >> (16 * I));
-    memcpy(Saved, seed48(Zero), sizeof(Zero));
+    saveRand48State(Multiplier, Zero[0], Saved);
   }
   lcong48(Saved);
 }
 
-static void transferPosition(Direction Way, FILE *File, off_t &Saved) {
-  if (Way == Direction::Save)
-    Saved = ftello(File);
-  else
-    fseeko(File, Saved, SEEK_SET);
+namespace {
+struct Position {
+  off_t Offset;
+  int Flags;
+};
+} // namespace
+
+static void transferPosition(Direction Way, FILE *File, Position &Saved) {
+  constexpr int Seen = _IO_EOF_SEEN | _IO_ERR_SEEN;
+  if (Way == Direction::Save) {
+    Saved = {ftello(File), File->_flags & Seen};
+  } else {
+    fseeko(File, Saved.Offset, SEEK_SET);
+    File->_flags = (File->_flags & ~Seen) | Saved.Flags;
+  }
 }
 
 size_t Checkpoints::transfer(Direction Way, const heddle_area_view *Areas,
@@ -84,9 +113,9 @@ size_t Checkpoints::transfer(Direction Way, const heddle_area_view *Areas,
     });
   for (uint32_t I = 0; I < Pipeline.stream_count; ++I)
     if (const heddle_stream &Stream = Pipeline.streams[I]; !Stream.writes)
-      Part(sizeof(off_t), [&](char *At) {
+      Part(sizeof(Position), [&](char *At) {
         transferPosition(Way, inputFile(Values.value(Stream.handle)),
-                         *reinterpret_cast<off_t *>(At));
+                         *reinterpret_cast<Position *>(At));
       });
   return Used;
 }

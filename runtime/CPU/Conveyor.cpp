@@ -244,8 +244,11 @@ void Conveyor::takeBack(Batch &B) {
   B.rewind();
   runStage(B, Ahead, B.End);
   Traces &Computed = B.Left[Middle];
-  if (B.DecidedBy == Finish &&
-      (Computed.FloatFlags != 0 || Computed.Iteration >= 0)) {
+  // An iteration that was abandoned may yet end at an exit of the last stage.
+  bool WentTooFar =
+      B.DecidedBy == Finish || (B.Fate == HEDDLE_STAGE_ABANDONED &&
+                                (Pipeline.flags & HEDDLE_PIPELINE_LEAVES_LATE));
+  if (WentTooFar && (Computed.FloatFlags != 0 || Computed.Iteration >= 0)) {
     Computed = {};
     runStage(B, Middle, B.End);
   }
@@ -286,7 +289,7 @@ void Conveyor::run(TeamKind Kind) {
     bool Left = Decisive->Fate == HEDDLE_STAGE_LEFT;
     Loop.Exit = Left ? static_cast<int>(Decisive->exit) : 0;
     if (Left)
-      Ring.rescue(*Decisive);
+      Ring.rescue(*Decisive, Context);
     Turn.How = Left ? Shift::Over : Shift::Abandoned;
     if ((Pipeline.flags & HEDDLE_PIPELINE_UNDOABLE) &&
         !(Left && Decisive->DecidedBy == Ahead))

@@ -18,6 +18,7 @@ import flows
 import kernels as loops
 import nests
 import objects
+import pipelines
 from commands import MismatchError, run
 
 INPUTS = Path(__file__).resolve().parent / "Inputs"
@@ -27,6 +28,7 @@ FAMILIES = {
     "flows": flows.program,
     "nests": nests.program,
     "objects": objects.program,
+    "pipelines": pipelines.program,
 }
 KINDS = ["loop", "graph", "flow", "nest", "pipeline"]
 RAN_IN_PARALLEL = re.compile(r"\b(kernel\d+).* kind=(\w+) parallel=[1-9]")
@@ -70,6 +72,8 @@ def check(seed: int, options: argparse.Namespace) -> Counter[str]:
         target = random.choice([[], ["-march=native"]])
         flags += target + random.choice([[], *[["-mllvm", "-heddle-tiles=always"]] * 4])
     is_cxx = options.family == "objects"
+    if options.family == "pipelines":
+        flags = [flag for flag in flags if flag != "-fno-math-errno"]
     source, binary = source_of(seed, options), str(options.folder / "program")
     program = FAMILIES[options.family](seed, options.kernels)
     source.write_text(f"// {shlex.join(flags)}\n{program}")

@@ -306,8 +306,10 @@ void Hardener::checkCall(CallBase &Call) {
   std::optional<LibraryModel> Model = checkedModel(Call, Stage.MayDraw);
   if (!Model)
     return require(B.getFalse(), &Call);
-  for (unsigned Argument = 0; Argument < Call.arg_size(); ++Argument)
+  for (unsigned Argument = 0; Argument < Call.arg_size(); ++Argument) {
     Call.removeParamAttrs(Argument, AttributeFuncs::getUBImplyingAttributes());
+    Call.removeParamAttr(Argument, Attribute::Alignment);
+  }
   if (Model->Links)
     return;
   auto Limited = [&](Value *Bytes) {

@@ -28,6 +28,7 @@ void PipelineLaunch::addFields() {
       StateBytes = Context.bytes() - StateOffset;
   }
   Fields.Exception = Context.add(PointerType::getUnqual(In->getContext()));
+  ExitOffset = Context.bytes();
   for (const LoopExit &Way : Plan.Exits) {
     Exit &Own = Exits.emplace_back(Exit{Way.To, isa<CallBase>(Way.At), {}});
     if (!Way.To)
@@ -40,6 +41,7 @@ void PipelineLaunch::addFields() {
         Fields.Results[V] = Context.add(V->getType());
     }
   }
+  ExitBytes = Context.bytes() - ExitOffset;
 }
 
 void PipelineLaunch::describe() {
@@ -88,7 +90,8 @@ void PipelineLaunch::describe() {
        {Areas.size(), Streams.size(), Claims.size(), FirstClaimNode})
     Tail.Fields.push_back(B.getInt32(Number));
   append_range(Tail.Fields, Sizes);
-  for (uint64_t Number : {StateOffset, StateBytes, uint64_t(Plan.Flags)})
+  for (uint64_t Number :
+       {StateOffset, StateBytes, uint64_t(Plan.Flags), ExitOffset, ExitBytes})
     Tail.Fields.push_back(B.getInt32(Number));
 }
 

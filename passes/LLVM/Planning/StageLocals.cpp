@@ -190,6 +190,64 @@ bool holdsList(Type *T) {
          any_of(T->subtypes(), holdsList);
 }
 
+/// Whether pointers to it may be left where a move would not change them. A
+/// string or a vector leaves them only in itself.
+bool mayLeavePointers(const AllocaInst &Local, const LoopSteps &Loop) {
+  auto *Record = dyn_cast<StructType>(Local.getAllocatedType());
+  StringRef Name = Record && Record->hasName() ? Record->getName() : "";
+  bool IsContainer = Name.starts_with("class.std::__cxx11::basic_string.") ||
+                     Name == "class.std::__cxx11::basic_string" ||
+                     Name.starts_with("class.std::vector");
+  auto Points = [&](Value *V) {
+    return V->getType()->isPointerTy() &&
+           is_contained(Loop.Pointers.rootsOf(V), &Local);
+  };
+  return any_of(Loop.Where.code(), [&](Instruction *I) {
+    if (auto *Store = dyn_cast<StoreInst>(I))
+      return Points(Store->getValueOperand()) &&
+             !(IsContainer && Points(Store->getPointerOperand()));
+    auto *Call = dyn_cast<CallBase>(I);
+    return Call && !IsContainer && any_of(Call->args(), [&](const Use &Given) {
+             return Points(Given) &&
+                    capturesFullProvenance(
+                        Call->getCaptureInfo(Given.getOperandNo())
+                            .getOtherComponents());
+           });
+  });
+}
+
+/// Whether the program may use memory after the exit, while the variable lives.
+bool outlastsExit(const AllocaInst &Local, const LoopExit &Exit,
+                  const Scope &Where) {
+  auto Marks = [&](const Value *V, Intrinsic::ID Kind) {
+    const auto *Marker = dyn_cast<IntrinsicInst>(V);
+    return Marker && Marker->getIntrinsicID() == Kind &&
+           Marker->getOperand(0) == &Local;
+  };
+  auto HasPassed = [&](Intrinsic::ID Kind) {
+    return any_of(Local.users(), [&](const User *U) {
+      return Marks(U, Kind) && Where.contains(U) &&
+             Where.View.DT.dominates(cast<Instruction>(U), Exit.At);
+    });
+  };
+  if (!HasPassed(Intrinsic::lifetime_start) ||
+      HasPassed(Intrinsic::lifetime_end))
+    return false;
+  SmallSetVector<const BasicBlock *, 8> Reached;
+  Reached.insert(Exit.To);
+  for (size_t Next = 0; Next < Reached.size(); ++Next) {
+    const auto Stop = find_if(*Reached[Next], [&](const Instruction &I) {
+      return I.isLifetimeStartOrEnd() ? Marks(&I, Intrinsic::lifetime_end)
+                                      : I.mayReadOrWriteMemory();
+    });
+    if (Stop == Reached[Next]->end())
+      Reached.insert_range(successors(Reached[Next]));
+    else if (!Stop->isLifetimeStartOrEnd())
+      return true;
+  }
+  return false;
+}
+
 unsigned stagesUsing(AllocaInst &Local, const LoopSteps &Loop,
                      const StagePlan &Plan) {
   auto Reaches = [&](const Access &A) {
@@ -239,13 +297,23 @@ std::optional<Refusal> settleLocals(const LoopSteps &Loop, StagePlan &Plan) {
   for (AllocaInst *Local : Locals) {
     unsigned Stages = stagesUsing(*Local, Loop, Plan);
     bool Fits = !Rescues && bytesOf(*Local) <= MostStackBytes;
+    bool StaysPut = Stages == 0 || Stages == 1 << Finish;
+    // After a failure, only destructors run.
+    if ((Fits || !StaysPut) &&
+        any_of(Plan.Exits,
+               [&](const LoopExit &Exit) {
+                 return !Exit.IsSoft && outlastsExit(*Local, Exit, Where);
+               }) &&
+        mayLeavePointers(*Local, Loop))
+      return Refusal{"EarlyExit", "a pointer to " + describe(*Local) +
+                                      " may be used after it leaves"};
     if (Fits)
       Plan.Locals.push_back(Local);
     if (Fits && has_single_bit(Stages)) {
       Plan.Slices[countr_zero(Stages)].Locals.push_back(Local);
       continue;
     }
-    if (Stages == 0 || Stages == 1 << Finish)
+    if (StaysPut)
       continue;
     if (Rescues && holdsList(Local->getAllocatedType()))
       return Refusal{"Unsupported", describe(*Local) + " holds a std::list"};

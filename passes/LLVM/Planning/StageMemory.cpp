@@ -28,12 +28,36 @@ bool isUsedOnlyHere(const Value &Object, const Scope &Where) {
 /// finds that it has gone too far.
 bool mayRerunMiddle(const StagePlan &Plan) {
   auto IsReal = [](const Value *V) { return V->getType()->isFPOrFPVectorTy(); };
-  return any_of(Plan.Tests, [](auto &Test) { return Test.Stage == Finish; }) &&
+  return (Plan.Flags & HEDDLE_PIPELINE_LEAVES_LATE) &&
          any_of(Plan.Code, [&](const Instruction *I) {
            return Plan.ownerOf(I) == Middle &&
                   (isa<CallBase>(I) || any_of(I->operands(), IsReal) ||
                    IsReal(I));
          });
+}
+
+/// Fields that lie apart are restored apart, since what is between them may be
+/// another thread's.
+std::vector<SmallVector<const Access *, 4>>
+withoutGaps(SmallVector<const Access *, 4> Writes) {
+  auto Offset = [](const Access *A) {
+    return (A->Address - A->Base).asConstant();
+  };
+  if (!all_of(Writes, [&](const Access *A) {
+        return Offset(A) && A->Size.asConstant();
+      }))
+    return {Writes};
+  llvm::sort(Writes, [&](auto *A, auto *B) { return Offset(A) < Offset(B); });
+  std::vector<SmallVector<const Access *, 4>> Runs;
+  int64_t End = INT64_MIN;
+  for (const Access *A : Writes) {
+    int64_t Begin = Offset(A).value_or(0);
+    if (Begin > End)
+      Runs.emplace_back();
+    Runs.back().push_back(A);
+    End = std::max(End, Begin + A->Size.constantTerm());
+  }
+  return Runs;
 }
 } // namespace
 
@@ -237,7 +261,11 @@ std::optional<Refusal> StageMemory::addUndone(StagePlan &Plan,
           return R.Object == A->Object && R.movesIn(Ahead);
         }))
       Writes[A->Object].push_back(A);
-  for (auto &[Object, Own] : Writes) {
+  std::vector<SmallVector<const Access *, 4>> Runs;
+  for (auto &[_, Own] : Writes)
+    append_range(Runs, withoutGaps(Own));
+  for (const auto &Own : Runs) {
+    Value *Object = Own[0]->Object;
     Expr Base = Own[0]->Base;
     Hull Range = Loop.Tests.hull(Own, Scanning::Never);
     // The stage's writes are checked against the range, so a guess will do.

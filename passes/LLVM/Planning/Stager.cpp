@@ -3,6 +3,7 @@
 #include "heddle/LLVM/Analysis/Barriers.h"
 #include "heddle/LLVM/Analysis/Speculation.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -37,6 +38,26 @@ SmallVector<Value *, 4> partsOf(const LoopExit &Exit, const Scope &Where) {
                  Parts);
   erase_if(Parts, [&](Value *V) { return !Where.contains(V); });
   return Parts;
+}
+
+/// Whether the first stage may hand its allocations on to later iterations. A
+/// second run of it would hand on others, or free them twice.
+bool carriesOwnMemory(const LoopSteps &Loop, const StagePlan &Plan) {
+  bool Carries = false, Allocates = false;
+  for (auto [I, Does, Owner] : zip(Plan.Code, Loop.Steps, Plan.Owners)) {
+    if (Owner != Ahead)
+      continue;
+    Carries |= isa<PHINode>(I) && I->getType()->isPointerTy() &&
+               I->getParent() == Loop.Where.loop()->getHeader() &&
+               !Plan.Inductions.contains(cast<PHINode>(I));
+    Allocates |= isNoAliasCall(I) || isDeallocation(*I) ||
+                 (isa<CallBase>(I) && I->getType()->isPointerTy() &&
+                  I->mayWriteToMemory()) ||
+                 any_of(Does.Private, [](const Access &A) {
+                   return A.Writes && !isa<AllocaInst>(A.Object);
+                 });
+  }
+  return Carries && Allocates;
 }
 } // namespace
 
@@ -176,6 +197,7 @@ std::optional<Refusal> Stager::placeExits() {
     unsigned Position =
         Flow.positionOf(Nest ? &Nest->getHeader()->front() : Exit.At);
     Must |= !Exit.IsSoft && Owner != Ahead;
+    Plan->Flags |= Owner == Finish ? HEDDLE_PIPELINE_LEAVES_LATE : 0;
     Plan->Tests.push_back(
         {unsigned(Index), Owner, Position,
          Speculates && (Owner == Middle || (Owner == Ahead && Exit.IsSoft))});
@@ -199,7 +221,9 @@ std::optional<Refusal> Stager::allowUndoing() {
                    "its iterations would have to be taken back, and a copy of "
                    "them may round otherwise"};
   Plan->Flags |= HEDDLE_PIPELINE_FILES_ONLY | HEDDLE_PIPELINE_COSTLY;
-  bool HasEffects = false;
+  if (std::optional<Refusal> Why = Memory.checkReruns(*Plan))
+    return Why;
+  bool HasEffects = carriesOwnMemory(Loop, *Plan);
   for (auto [Does, Owner] : zip(Loop.Steps, Plan->Owners)) {
     if (Owner != Ahead)
       continue;
@@ -224,8 +248,6 @@ std::optional<Refusal> Stager::allowUndoing() {
             findUncheckable(Code, Stage == Ahead, Loop.Callees))
       return Why;
   }
-  if (std::optional<Refusal> Why = Memory.checkReruns(*Plan))
-    return Why;
   return Memory.addUndone(*Plan, Needs);
 }
 
