@@ -65,9 +65,24 @@ SERIAL_PIPELINE u32 publishes_its_array(int n) {
   FILLS_WORDS(current = words, report());
 }
 
+const char *characters;
+HIDDEN void report_characters() { puts(characters); }
+SERIAL_PIPELINE void publishes_its_string(int n) {
+  for (int i = 0; i < n; i++) {
+    std::string word(8, 'a' + churn(i) % 26);
+    characters = word.c_str();
+    printf("%u\n", churn(word[i % 8]));
+    if (i == n - 100) {
+      report_characters();
+      break;
+    }
+  }
+}
+
 int main() {
   for (int round = 0; round < 3; round++) {
     leaves_a_string(OPAQUE(5000));
+    publishes_its_string(OPAQUE(300));
     printf("%d\n", leaves_a_ring(OPAQUE(30)));
     printf("%u\n", passes_its_array(OPAQUE(300)));
     printf("%u\n", publishes_its_array(OPAQUE(300)));

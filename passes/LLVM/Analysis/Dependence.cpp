@@ -155,6 +155,16 @@ Hull Dependences::hullOf(const Access &A, Expr Address, Scanning Scans) {
   return Known->second;
 }
 
+Hull Dependences::provenHull(const Access &A) {
+  Hull Range = hullOf(A, A.Address, Scanning::Never);
+  if (!Range)
+    Range = hullOf(A, A.Address, Scanning::Allowed);
+  if (Hull Whole = Range && A.Writes ? wholeObject(A) : Hull())
+    Range.Valid = allOf(
+        Range.Valid, allOf(Range.Begin - Whole.Begin, Whole.End - Range.End));
+  return Range;
+}
+
 Hull Dependences::hull(const Access &A, Scanning Scans) {
   if (Hull Exact = hullOf(A, A.Address, Scanning::Never))
     return Exact;

@@ -1,6 +1,7 @@
 #include "heddle/LLVM/Analysis/FailurePaths.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -114,6 +115,44 @@ bool meansNoMemory(const Value *Condition, bool Truth, unsigned Depth = 0) {
          ICmpInst::isEquality(Is) && isAllocation(A) &&
          ((Is == ICmpInst::ICMP_EQ) == Truth) == A->getType()->isPointerTy();
 }
+
+/// Whether the pointer leads only to constants or to the standard streams.
+bool isImpersonal(const Value *Pointer, unsigned Depth = 0) {
+  constexpr StringRef Streams[] = {"stdout", "stderr", "_ZSt4cout", "_ZSt4cerr",
+                                   "_ZSt4clog"};
+  Pointer = getUnderlyingObject(Pointer);
+  if (const auto *Global = dyn_cast<GlobalVariable>(Pointer))
+    return Global->isConstant() || is_contained(Streams, Global->getName());
+  if (!isa<LoadInst, CallBase, PHINode, SelectInst>(Pointer))
+    return isa<Constant>(Pointer);
+  const auto *Call = dyn_cast<CallBase>(Pointer);
+  return Depth < 8 &&
+         !(Call && (Call->arg_empty() || Call->returnDoesNotAlias())) &&
+         all_of(
+             cast<User>(Pointer)->operands(),
+             [&](const Value *From) {
+               return !From->getType()->isPointerTy() ||
+                      isImpersonal(From, Depth + 1);
+             });
+}
+
+/// Whether a path that starts there may report the program's memory or errno.
+bool looksAtData(Block First) {
+  BlockSet Path;
+  Path.insert(First);
+  spreadForward(Path, [](Block From, Block To) { return !unwinds(From, To); });
+  auto Looks = [](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (Call &&
+        is_contained({"perror", "warn"}, Call->getCalledOperand()->getName()))
+      return true;
+    return (Call || isa<LoadInst>(I)) && !I.isLifetimeStartOrEnd() &&
+           any_of(I.operands(), [](const Value *V) {
+             return V->getType()->isPointerTy() && !isImpersonal(V);
+           });
+  };
+  return any_of(Path, [&](Block BB) { return any_of(*BB, Looks); });
+}
 } // namespace
 
 unsigned libraryThrowWays(const CallBase &Call) {
@@ -217,13 +256,16 @@ bool FailurePaths::isFailureEdge(Block From, Block To) const {
 
 unsigned FailurePaths::waysOf(Block From, Block To) const {
   unsigned Ways = Ends.lookup(To).Ways;
-  if (!(Ways & Exit))
+  if (!(Ways & (Exit | Abort)))
     return Ways;
   const auto *Branch = dyn_cast<BranchInst>(From->getTerminator());
-  bool NoMemory =
-      Branch && Branch->isConditional() &&
-      meansNoMemory(Branch->getCondition(), Branch->getSuccessor(0) == To);
-  return (Ways & ~Exit) | (NoMemory ? Abort : Jump);
+  if (Branch && Branch->isConditional() &&
+      meansNoMemory(Branch->getCondition(), Branch->getSuccessor(0) == To))
+    return (Ways & ~Exit) | Abort;
+  // What it reports must be as the plain build would have it.
+  if ((Ways & Abort) && !To->isEHPad() && looksAtData(To))
+    Ways = (Ways & ~Abort) | Jump;
+  return Ways & Exit ? (Ways & ~Exit) | Jump : Ways;
 }
 
 /// Post-dominators by iteration to a fixed point. Null is the function's end.

@@ -4,7 +4,7 @@
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/CaptureTracking.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -78,20 +78,53 @@ bool staysWithin(Value &Pointer, uint64_t Bytes, const Instruction &User,
   return Size <= Bytes && SE.getUnsignedRangeMax(Offset).ule(Bytes - Size);
 }
 
+bool cannotTrap(Instruction &Division, const FunctionView &View) {
+  Value *Dividend = Division.getOperand(0), *Divisor = Division.getOperand(1);
+  if (!isKnownNonZero(Divisor, SimplifyQuery(Division.getDataLayout(), &View.DT,
+                                             nullptr, &Division)))
+    return false;
+  if (Division.getOpcode() == Instruction::UDiv ||
+      Division.getOpcode() == Instruction::URem)
+    return true;
+  auto RangeOf = [&](Value *V) {
+    return View.SE.getSignedRange(View.SE.getSCEV(V));
+  };
+  unsigned Bits = Division.getType()->getScalarSizeInBits();
+  return Division.getType()->isIntegerTy() &&
+         (!RangeOf(Divisor).contains(APInt::getAllOnes(Bits)) ||
+          !RangeOf(Dividend).contains(APInt::getSignedMinValue(Bits)));
+}
+
+/// A count that each iteration reads may be anything. If the loop walks through
+/// memory, the check of that memory limits it.
+bool endsSoon(const Loop &Inner, const Scope &Where) {
+  ScalarEvolution &SE = Where.View.SE;
+  const SCEV *Count = SE.getSymbolicMaxBackedgeTakenCount(&Inner);
+  if (isa<SCEVCouldNotCompute>(Count))
+    return false;
+  auto IsData = [&](const SCEV *Part) {
+    const auto *Opaque = dyn_cast<SCEVUnknown>(Part);
+    auto *Load = Opaque ? dyn_cast<LoadInst>(Opaque->getValue()) : nullptr;
+    return Load && !Where.loop()->isLoopInvariant(Load->getPointerOperand());
+  };
+  return !Where.loop() || SE.getUnsignedRangeMax(Count).isIntN(16) ||
+         !SCEVExprContains(Count, IsData) ||
+         any_of(Inner.blocks(), [](BasicBlock *BB) {
+           return any_of(*BB, IsaPred<LoadInst, StoreInst>);
+         });
+}
+
 /// Whether I is safe on data that the plain build would never have got to. The
 /// accesses that a footprint lists are checked when the loop starts.
 bool isHarmless(Instruction &I, const Scope &Where, Summaries &Callees) {
   const FunctionView &View = Where.View;
   if (I.isIntDivRem())
-    return isKnownNonZero(
-        I.getOperand(1),
-        SimplifyQuery(I.getDataLayout(), &View.DT, nullptr, &I));
+    return cannotTrap(I, View);
   if (isNoAliasCall(&I) || Callees.isRecursiveCall(I))
     return false;
   if (const Loop *L = View.LI.getLoopFor(I.getParent());
       I.isTerminator() && L && L != Where.loop() &&
-      L->getHeader() == I.getParent() &&
-      isa<SCEVCouldNotCompute>(View.SE.getSymbolicMaxBackedgeTakenCount(L)))
+      L->getHeader() == I.getParent() && !endsSoon(*L, Where))
     return false;
   return all_of(I.operands(), [&](Value *Pointer) {
     Value *Object = stripOffsets(Pointer);
@@ -121,11 +154,13 @@ bool mayRunAhead(const Scope &Where, Summaries &Callees) {
              [&](Function *F) { return AllHarmless(Scope(Callees.view(*F))); });
 }
 
-bool addSpan(FailurePlan &Plan, const Access &A, Dependences &Tests) {
+bool addSpan(FailurePlan &Plan, const Access &A, Dependences &Tests,
+             bool Speculates) {
   // What has been freed cannot be put back.
   if (!A.Base.isInvariant() || (A.Writes && !A.Size && !A.tag()))
     return false;
-  Hull Range = Tests.hull(A, Scanning::Allowed);
+  Hull Range =
+      Speculates ? Tests.provenHull(A) : Tests.hull(A, Scanning::Allowed);
   Expr Begin = assuming(Range.Valid, Range.Begin);
   if (!Range || !Begin)
     return false;
@@ -218,7 +253,8 @@ bool planUndo(FailurePlan &Plan, const Scope &Where, const Footprint &Print,
   bool Speculates = Exact && (Plan.Does.Fails & (Jump | OwnThrow));
   if (Exact || (Plan.MayBeCaught && (Plan.Does.Fails & LibraryCheck))) {
     if (all_of(Print.Accesses, [&](const Access &A) {
-          return (!A.Writes && !Speculates) || addSpan(Plan, A, Tests);
+          return (!A.Writes && !Speculates) ||
+                 addSpan(Plan, A, Tests, Speculates);
         }))
       Plan.Undo = Exact ? HEDDLE_UNDO_ALWAYS : HEDDLE_UNDO_IF_CHEAP;
     else
@@ -229,6 +265,12 @@ bool planUndo(FailurePlan &Plan, const Scope &Where, const Footprint &Print,
            all_of(make_pointee_range(Plan.Through), canBeMadeFinal) &&
            (!Speculates || mayRunAhead(Where, Module.Callees));
 
+  // A thread's copy of a large variable is used again by its next block.
+  for (Instruction *Local : Where.confinedLocals(Scope::Large))
+    if (any_of(usersThroughOffsets(*Local), [&](const Instruction *I) {
+          return Where.isInTail(*I) && !I->isLifetimeStartOrEnd();
+        }))
+      return false;
   auto Locals = Where.confinedLocals(Scope::Small);
   for (BasicBlock *BB : Where.View.Blocks)
     for (Instruction &I : *BB) {
@@ -250,7 +292,10 @@ bool planUndo(FailurePlan &Plan, const Scope &Where, const Footprint &Print,
              }) ||
       !Plan.Kept.empty())
     for (Instruction *Local : Locals)
-      if (PointerMayBeCaptured(Local, /*ReturnCaptures=*/true))
+      if (PointerMayBeCaptured(Local, /*ReturnCaptures=*/true) ||
+          any_of(usersThroughOffsets(*Local), [](const Instruction *I) {
+            return I->getType()->isPointerTy() && !isa<LoadInst>(I);
+          }))
         Plan.Kept.insert(Local);
   return true;
 }

@@ -190,29 +190,42 @@ bool holdsList(Type *T) {
          any_of(T->subtypes(), holdsList);
 }
 
-/// Whether pointers to it may be left where a move would not change them. A
-/// string or a vector leaves them only in itself.
+bool isInStd(const CallBase &Call) {
+  StringRef Name = Call.getCalledOperand()->getName();
+  return Name.starts_with("_ZSt") || Name.starts_with("_ZNSt") ||
+         Name.starts_with("_ZNKSt");
+}
+
+/// Whether pointers to it may be left where a move would not change them. The
+/// library leaves those to a string or a vector only in the object itself.
 bool mayLeavePointers(const AllocaInst &Local, const LoopSteps &Loop) {
   auto *Record = dyn_cast<StructType>(Local.getAllocatedType());
   StringRef Name = Record && Record->hasName() ? Record->getName() : "";
-  bool IsContainer = Name.starts_with("class.std::__cxx11::basic_string.") ||
-                     Name == "class.std::__cxx11::basic_string" ||
-                     Name.starts_with("class.std::vector");
+  bool IsString =
+      Name.rtrim(".0123456789") == "class.std::__cxx11::basic_string";
+  bool IsContainer = IsString || Name.starts_with("class.std::vector");
+  // A short string's characters lie within it.
   auto Points = [&](Value *V) {
     return V->getType()->isPointerTy() &&
-           is_contained(Loop.Pointers.rootsOf(V), &Local);
+           any_of(Loop.Pointers.rootsOf(V), [&](Value *Root) {
+             auto *Load = dyn_cast<LoadInst>(Root);
+             return Root == &Local ||
+                    (IsString && Load && Load->getPointerOperand() == &Local);
+           });
   };
   return any_of(Loop.Where.code(), [&](Instruction *I) {
     if (auto *Store = dyn_cast<StoreInst>(I))
       return Points(Store->getValueOperand()) &&
-             !(IsContainer && Points(Store->getPointerOperand()));
+             !(IsString && Points(Store->getPointerOperand()));
     auto *Call = dyn_cast<CallBase>(I);
-    return Call && !IsContainer && any_of(Call->args(), [&](const Use &Given) {
-             return Points(Given) &&
-                    capturesFullProvenance(
-                        Call->getCaptureInfo(Given.getOperandNo())
-                            .getOtherComponents());
-           });
+    if (!Call || isDeallocation(*I) || (IsContainer && isInStd(*Call)))
+      return false;
+    return any_of(Call->args(), [&](const Use &Given) {
+      CaptureInfo Kept = Call->getCaptureInfo(Given.getOperandNo());
+      return Points(Given) &&
+             capturesFullProvenance(Points(Call) ? Kept.getOtherComponents()
+                                                 : CaptureComponents(Kept));
+    });
   });
 }
 

@@ -50,6 +50,9 @@ public:
     return Pointers.isStartOfAllocation(A.Object, For);
   }
 
+  /// Unlike hull(), this does not count on the access staying in its object. A
+  /// write's is valid only if it does.
+  Hull provenHull(const Access &A);
   Hull hull(const Access &A, Scanning Scans);
   Hull hull(llvm::ArrayRef<const Access *> Accesses, Scanning Scans);
 
