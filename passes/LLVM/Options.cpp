@@ -11,7 +11,8 @@ using namespace llvm;
 namespace heddle {
 
 namespace {
-enum class Emit { Lanes, Tasks };
+/// As Options::OpenMPTasks.
+enum class Emit : bool { Lanes = false, Tasks = true };
 enum class Step { Link, Compile };
 constexpr const char *RecordName = "heddle.options";
 
@@ -165,20 +166,9 @@ Error tryScheduler(const Options &Chosen) {
 Expected<Options> Options::fromCommandLine() {
   constexpr unsigned MaxProcessors = 4096;
   Options Chosen;
-  Chosen.OpenMPTasks = EmitFlag == Emit::Tasks;
-  Chosen.Reassociate = ReassociateFlag;
-  Chosen.Force = ForceFlag;
-  Chosen.GrowthPercent = GrowthFlag;
-  Chosen.Tiles = TilesFlag;
-  Chosen.CacheKiB = CacheFlag;
-  Chosen.FirstRegion = FirstFlag;
-  Chosen.LastRegion = LastFlag;
-  Chosen.Scheduler = SchedulerFlag;
-  Chosen.ModelFile = ModelFlag;
-  Chosen.Processors = ProcessorsFlag;
-  Chosen.DumpFolder = DumpFlag;
-  Chosen.Measure = MeasureFlag;
-  Chosen.ProfileFile = ProfileFlag;
+  forEachSetting(Chosen, []<typename T>(const auto &Flag, T &Value) {
+    Value = T(Flag.getValue());
+  });
   if (Chosen.Processors < 2 || Chosen.Processors > MaxProcessors)
     return createStringError("-heddle-processors must be from 2 to " +
                              Twine(MaxProcessors));

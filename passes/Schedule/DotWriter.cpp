@@ -1,7 +1,6 @@
 #include "heddle/Schedule/Text.h"
 #include "heddle/Schedule/Writers.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/JSON.h"
 
 using namespace llvm;
 

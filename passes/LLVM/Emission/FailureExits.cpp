@@ -18,8 +18,7 @@ void holdBack(const FailurePlan &Plan) {
     callRuntime(B, AwaitTurn, B.getVoidTy(), {})->addFnAttr(Attribute::Cold);
   }
   for (Function *F : Plan.Through) {
-    for (auto Kind : {Attribute::Memory, Attribute::NoSync, Attribute::NoFree})
-      F->removeFnAttr(Kind);
+    forgetEffects(*F);
     if (F->hasLinkOnceLinkage() &&
         (F->hasGlobalUnnamedAddr() || !F->hasAddressTaken())) {
       F->setLinkage(GlobalValue::InternalLinkage);

@@ -32,7 +32,9 @@ private:
   RegionTables Tables;
   PipelineFields Fields;
   /// Of the part of the state that is the first stage's.
-  uint64_t StateOffset = 0, StateBytes = 0, ExitOffset = 0, ExitBytes = 0;
+  uint64_t StateOffset = 0, StateBytes = 0;
+  /// Of the exits' values.
+  uint64_t ExitOffset = 0, ExitBytes = 0;
   std::vector<Exit> Exits;
   Descriptor Tail;
 };

@@ -113,7 +113,7 @@ private:
     double Size, Promise;
     size_t Position;
   };
-  bool isOnSidePath(const Instruction &Entry);
+  bool isOnSidePath(const Instruction &Entry, const LoopInfo &LI);
 
   Planner &Module;
   std::vector<LongShot> All;
@@ -130,9 +130,8 @@ Budget::Budget(Planner &Module, const llvm::Module &M) : Module(Module) {
 }
 
 /// Whether a turn of the loop around it, or else a call, seldom gets there.
-bool Budget::isOnSidePath(const Instruction &Entry) {
-  auto &F = const_cast<Function &>(*Entry.getFunction());
-  const Loop *Around = Module.Callees.view(F).LI.getLoopFor(Entry.getParent());
+bool Budget::isOnSidePath(const Instruction &Entry, const LoopInfo &LI) {
+  const Loop *Around = LI.getLoopFor(Entry.getParent());
   double Turns = Around ? Module.Times.runs(startOf(*Around)) : 1;
   return Module.Times.runs(Entry) < UsualRuns * Turns;
 }
@@ -153,7 +152,7 @@ void Budget::add(FunctionPlan &Plan) {
       const Instruction &Entry =
           Where.TheLoop ? *Where.TheLoop->getLoopPreheader()->getTerminator()
                         : startOf(R);
-      bool IsUsual = !isOnSidePath(Entry);
+      bool IsUsual = !isOnSidePath(Entry, Module.Callees.view(*Plan.F).LI);
       if (Where.TheLoop && IsUsual)
         InLoops += double(Where.Code.size());
       double Cycles = modestCycles(R, Where.TheLoop);
